@@ -1,0 +1,23 @@
+/* What the user asked the collector to do. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef enum { ANALYSIS_HOTSPOTS, ANALYSIS_MEMORY, ANALYSIS_EVENTS, ANALYSIS_CALLS } Analysis;
+
+/* Everything is borrowed. Lists end with NULL, and may be NULL. */
+typedef struct {
+    char **command;
+    char **environment; /* NAME=VALUE, on top of the collector's own */
+    const char *folder; /* where the command runs */
+    pid_t attach_pid;   /* instead of a command */
+    const char *output; /* NULL for PROGRAM.N.ptu */
+    Analysis analysis;
+    char **events;
+    unsigned frequency_hz; /* 0 for the default */
+    uint64_t delay_ns, duration_ns;
+    bool paused;                                 /* until `ptu resume` */
+    char **counted_modules, **counted_functions; /* for ANALYSIS_CALLS */
+} CollectOptions;

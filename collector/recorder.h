@@ -1,0 +1,47 @@
+/* Turns raw records into an experiment: follows tasks and mappings, unwinds each sample, and lets
+ * the observers add to it. It runs on one thread. */
+#pragma once
+
+#include "collector/binary/binaries.h"
+#include "collector/launch.h"
+#include "collector/tasks.h"
+#include "collector/unwind/unwinder.h"
+
+typedef struct {
+    const CollectOptions *options;
+    Experiment *experiment;
+    Tasks *tasks;
+    Binaries *binaries;
+    Unwinder *unwinder;
+    bool live;         /* the program is running here and now: not an import */
+    bool paused;       /* sampling is off for the moment */
+    uint64_t start_ns; /* the run's time 0, on the clock of raw records */
+    struct RecorderState *state;
+} Recorder;
+
+/* Makes an experiment with its Run, on the clock that starts at `start_ns`. Borrows `options`. */
+Recorder *recorder_new(const CollectOptions *options, bool live, uint64_t start_ns);
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+/* The Run, to be changed. */
+static inline Run *recorder_run(Recorder *recorder) {
+    return experiment_amend_run(recorder->experiment, 1);
+}
+
+/* A raw record's time as the experiment stores it. */
+static inline uint64_t recorder_time(const Recorder *recorder, uint64_t raw_ns) {
+    return raw_ns > recorder->start_ns ? raw_ns - recorder->start_ns : 0;
+}
+
+/* The Location of a code address in `process`. */
+Id recorder_locate(Recorder *recorder, const LiveProcess *process, uint64_t address);
+
+/* These follow the steps of an Observer, in this order. */
+bool recorder_prepare(Recorder *recorder, Launch *launch, GError **error);
+void recorder_start(Recorder *recorder, pid_t pid);
+void recorder_add(Recorder *recorder, const RawRecord *record);
+uint64_t recorder_tick(Recorder *recorder, uint64_t now_ns);
+void recorder_flush(Recorder *recorder, uint64_t now_ns, bool last);
+/* After the last flush: names the code and data. */
+void recorder_finish(Recorder *recorder);

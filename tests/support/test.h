@@ -1,0 +1,14 @@
+/* cmocka, with the headers that it needs before it. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* Skips the test, and says why. */
+#define SKIP(reason) (print_message("%s\n", reason), skip())

@@ -59,9 +59,8 @@ typedef struct {
     struct ExperimentStore *store;
 } Experiment;
 
-#define FOR_EACH_RECORD(record, records)                     \
-    for (__typeof__((records).at) record = (records).at + 1; \
-         record < (records).at + (records).count; record++)
+#define FOR_EACH_RECORD(record, records) \
+    for (__auto_type record = (records).at + 1; record < (records).at + (records).count; record++)
 #define ID_OF(record, records) ((Id)((record) - (records).at))
 
 Experiment *experiment_new(void);

@@ -26,3 +26,5 @@ Dwarf_CFI *binary_debug_frame(Binary *binary);
 /* The contiguous code around `address`, by its unwind entry or else its symbol. Cheap enough to
  * use while the program runs. */
 bool binary_code_range(Binary *binary, uint64_t address, AddressRange *range);
+/* The global or static variable that holds `address`, by its symbol. As cheap. */
+bool binary_variable_range(Binary *binary, uint64_t address, AddressRange *range);

@@ -1,0 +1,14 @@
+/* The control-flow graphs of sampled functions, each built once, when it is first asked for. */
+#pragma once
+
+#include "collector/binary/binary.h"
+#include "common/flow/graph.h"
+
+typedef struct Graphs Graphs;
+
+Graphs *graphs_new(void);
+void graphs_free(Graphs *graphs);
+
+/* The graph of the function that holds the binary's own `address`, with its jump tables and the
+ * `.cold` parts that lead back into it; or NULL. Valid for as long as `graphs` and `binary`. */
+const FlowGraph *graphs_find(Graphs *graphs, Binary *binary, uint64_t address);

@@ -1,0 +1,55 @@
+/* Self and total costs of the kept samples, grouped by any key, and their standard columns.
+ * Keys are small integers from 0 up. */
+#pragma once
+
+#include "analyzer/selection.h"
+
+#define NO_KEY UINT32_MAX
+
+typedef struct Costs Costs;
+
+typedef struct {
+    /* The key of a frame, or NO_KEY. Asked at most once for a frame, and only if it has a cost. */
+    uint32_t (*key_of)(const Profile *profile, const Frame *frame, void *context);
+    /* Optional, for keys that nest, as loops do: the key around this one, or NO_KEY. */
+    uint32_t (*outer_key)(uint32_t key, void *context);
+    void *context;
+} FrameKeys;
+
+/* A sample is the self cost of its innermost frame's key, and counts once in the total of each key
+ * on its stack, however often that recurs. Takes time linear in the frames. */
+Costs *costs_by_frame(const Selection *selection, FrameKeys keys);
+/* Keyed by Id. With locations, what is inlined at one is its self cost. */
+Costs *costs_by_function(const Selection *selection);
+Costs *costs_by_location(const Selection *selection);
+
+/* Costs to be summed by hand. */
+Costs *costs_new(const Selection *selection);
+/* Either may be NULL. */
+void costs_add(Costs *costs, uint32_t key, const Cost *self, const Cost *total);
+/* To both self and total. */
+void costs_add_sample(Costs *costs, uint32_t key, const Sample *sample);
+
+void costs_free(Costs *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Costs, costs_free)
+
+/* One more than the highest key with a cost. */
+uint32_t costs_key_count(const Costs *costs);
+/* Zeros for any key that has none, NO_KEY included. Valid until the next addition. */
+const Cost *costs_self(const Costs *costs, uint32_t key);
+const Cost *costs_total(const Costs *costs, uint32_t key);
+/* Whether a sample of any event counts in the key's total. */
+bool costs_has(const Costs *costs, uint32_t key);
+
+/* Which cost people see first, with a bar. Programs always get both. */
+typedef enum {
+    COSTS_SELF_FIRST,
+    COSTS_TOTAL_FIRST,
+    COSTS_SELF_ONLY,
+    COSTS_TOTAL_ONLY,
+} CostLayout;
+
+/* Adds self_ and total_ samples, seconds and percent, the like for each counting event, and CPI. */
+void table_add_cost_columns(Table *table, const Selection *selection, CostLayout layout);
+/* Fills those cells of the last row, whose next cell must be the first of them. */
+void table_put_costs(Table *table, const Costs *costs, uint32_t key);

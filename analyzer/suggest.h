@@ -1,0 +1,13 @@
+/* Finds the word that a user probably meant. Start from `Suggestion s = {.typed = word}`. */
+#pragma once
+
+typedef struct {
+    const char *typed;
+    const char *nearest; /* NULL while no candidate is close */
+    unsigned distance;
+} Suggestion;
+
+/* Borrows the candidate. */
+void suggestion_consider(Suggestion *suggestion, const char *candidate);
+/* "; did you mean 'NEAREST'?", or "" if nothing was close. Free it. */
+char *suggestion_text(const Suggestion *suggestion);

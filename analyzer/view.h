@@ -1,0 +1,29 @@
+/* Views, and the one function that turns a profile and a query into a table. */
+#pragma once
+
+#include "analyzer/selection.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;     /* one line for --help: lower case, no final stop */
+    const char *const *keys; /* for --by, the default first, ending with NULL; or NULL */
+    bool takes_function;     /* and needs it */
+    unsigned options;        /* ViewOption bits */
+    /* Gives all rows: sorting, --top and the note on filters are query_run()'s work. What was not
+     * measured is no error: it gives null cells or no rows, and a note. */
+    Table *(*build)(const Selection *selection, GError **error);
+} View;
+
+/* The views in the order of --help; NULL after the last. */
+const View *view_at(unsigned index);
+/* NULL is the summary. Fails with the nearest name. */
+const View *view_find(const char *name, GError **error);
+
+/* Whether the view exists and takes these options: all that can be told without a profile. */
+bool query_check(const Query *query, GError **error);
+Table *query_run(const Profile *profile, const Query *query, GError **error);
+/* Runs another query on what is already selected; its own filters and event are ignored. */
+Table *query_run_selected(const Selection *selection, const Query *query, GError **error);
+
+/* Adds the filter that narrows a query to a row's target. False if there is none. */
+bool query_narrow(Query *query, const Profile *profile, const Target *target);

@@ -1,0 +1,46 @@
+#include "analyzer/threads/known_names.h"
+
+#include <string.h>
+
+bool name_matches_pattern(const char *name, const char *pattern) {
+    if (*pattern == '*')
+        return memmem(name, strlen(name), pattern + 1, strlen(pattern) - 2);
+    while (*pattern && *pattern != '*' && *pattern == *name)
+        pattern++, name++;
+    return *pattern == '*' || *pattern == *name;
+}
+
+bool name_matches(const char *name, const char *const *patterns) {
+    for (; *patterns; patterns++)
+        if (name_matches_pattern(name, *patterns))
+            return true;
+    return false;
+}
+
+const char *module_file_name(const Experiment *experiment, const Module *module) {
+    const char *path = experiment_text(experiment, module->path), *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool is_openmp_library(const char *file_name) {
+    static const char *const patterns[] = {"libgomp*", "libomp.*",  "libomp-*",
+                                           "libomp5*", "libiomp5*", NULL};
+    return name_matches(file_name, patterns);
+}
+
+bool is_mpi_library(const char *file_name) {
+    static const char *const patterns[] = {
+        "libmpi.*",     "libmpi_*",     "libmpich*",      "libmpifort*", "libmpicxx*",
+        "libopen-pal*", "libopen-rte*", "libmca_common*", "mca_*",       NULL};
+    return name_matches(file_name, patterns);
+}
+
+bool is_openmp_function(const char *name) {
+    static const char *const patterns[] = {"GOMP_*", "gomp_*", "__kmp*", "kmp_flag*", NULL};
+    return name_matches(name, patterns);
+}
+
+bool is_mpi_function(const char *name) {
+    static const char *const patterns[] = {"MPI_*", "PMPI_*", "MPIX_*", "MPI::*", NULL};
+    return name_matches(name, patterns);
+}

@@ -1,0 +1,18 @@
+/* Recognises the libraries and functions of parallel runtimes by their names. */
+#pragma once
+
+#include "common/experiment/experiment.h"
+
+/* A pattern is literal but for a `*` at its end, or at both its ends. */
+bool name_matches_pattern(const char *name, const char *pattern);
+/* `patterns` ends with NULL. */
+bool name_matches(const char *name, const char *const *patterns);
+
+/* The last part of the module's path. */
+const char *module_file_name(const Experiment *experiment, const Module *module);
+
+bool is_openmp_library(const char *file_name);
+bool is_mpi_library(const char *file_name);
+/* These also find a runtime that is linked statically. */
+bool is_openmp_function(const char *name);
+bool is_mpi_function(const char *name);

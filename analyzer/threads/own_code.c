@@ -1,0 +1,109 @@
+#include "analyzer/threads/own_code.h"
+
+#include "analyzer/threads/known_names.h"
+
+typedef enum { RANK_NONE, RANK_RUNTIME, RANK_INSTALLED, RANK_OWN } Rank;
+
+typedef struct {
+    Id site;
+    uint8_t rank;
+} Choice;
+
+struct OwnCode {
+    Choice *of_stack;
+};
+
+static const char *const runtime_libraries[] = {
+    "ld-*",         "libc.*",       "libc-2*",      "libm.*",       "libm-2*",   "libmvec*",
+    "libpthread*",  "libdl*",       "librt.*",      "librt-2*",     "libgcc_s*", "libatomic*",
+    "libstdc++*",   "libc++*",      "libgfortran*", "libquadmath*", "libtbb*",   "libptu-agent*",
+    "libjemalloc*", "libtcmalloc*", "libmimalloc*", "libasan*",     "libtsan*",  NULL,
+};
+/* For a runtime that is linked into the program or inlined from its headers. */
+static const char *const runtime_functions[] = {
+    "std::*",        "<std::*",          "core::*",  "<core::*",    "alloc::*",  "<alloc::*",
+    "__gnu_cxx::*",  "__gthread*",       "__libc_*", "__pthread_*", "pthread_*", "_gfortran_*",
+    "operator new*", "operator delete*", "malloc",   "calloc",      "realloc",   "free",
+    "_int_*",        "[omp *",           "_start",   NULL,
+};
+static const char *const runtime_sources[] = {"*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*",
+                                              "/rustc/*", NULL};
+static const char *const installed_places[] = {
+    "/usr/lib*", "/lib*", "/usr/bin/*", "/usr/sbin/*", "/bin/*", "/sbin/*", "/usr/include/*", NULL};
+
+/* When the program itself was installed with the system, so are the libraries that do its work. */
+static bool all_programs_installed(const Experiment *experiment) {
+    FOR_EACH_RECORD (module, experiment->modules)
+        if (module->program &&
+            !name_matches(experiment_text(experiment, module->path), installed_places))
+            return false;
+    return true;
+}
+
+static Rank module_rank(const Experiment *experiment, const Module *module, Rank installed) {
+    const char *name = module_file_name(experiment, module);
+    if (module->type == MODULE_KERNEL || module->type == MODULE_VDSO ||
+        name_matches(name, runtime_libraries) || is_openmp_library(name) || is_mpi_library(name))
+        return RANK_RUNTIME;
+    return name_matches(experiment_text(experiment, module->path), installed_places) ? installed
+                                                                                     : RANK_OWN;
+}
+
+static uint8_t *rank_functions(const Experiment *experiment) {
+    Rank installed = all_programs_installed(experiment) ? RANK_OWN : RANK_INSTALLED;
+    g_autofree uint8_t *module_ranks = g_malloc(experiment->modules.count);
+    g_autofree bool *has_source = g_new0(bool, experiment->modules.count);
+    module_ranks[0] = RANK_RUNTIME;
+    FOR_EACH_RECORD (module, experiment->modules)
+        module_ranks[ID_OF(module, experiment->modules)] =
+            module_rank(experiment, module, installed);
+    FOR_EACH_RECORD (function, experiment->functions)
+        has_source[function->module] |= function->file != 0;
+
+    uint8_t *ranks = g_malloc0(experiment->functions.count);
+    FOR_EACH_RECORD (function, experiment->functions) {
+        const char *name = experiment_text(experiment, function->name);
+        const char *file = experiment_text(experiment, function->file);
+        Rank rank = module_ranks[function->module];
+        if (rank == RANK_RUNTIME || function->flags & FUNCTION_PLT ||
+            name_matches(name, runtime_functions) || name_matches(file, runtime_sources) ||
+            is_openmp_function(name) || is_mpi_function(name))
+            rank = RANK_RUNTIME;
+        /* Code without source among code that has it was linked in from a library. */
+        else if (name_matches(file, installed_places) ||
+                 (!function->file && has_source[function->module]))
+            rank = RANK_INSTALLED;
+        ranks[ID_OF(function, experiment->functions)] = rank;
+    }
+    return ranks;
+}
+
+static Choice better(Choice inner, Choice outer) {
+    return inner.rank >= outer.rank ? inner : outer;
+}
+
+OwnCode *own_code_new(const Experiment *experiment) {
+    g_autofree uint8_t *ranks = rank_functions(experiment);
+    g_autofree Choice *of_site = g_new0(Choice, experiment->sites.count);
+    FOR_EACH_RECORD (site, experiment->sites) {
+        Id id = ID_OF(site, experiment->sites);
+        of_site[id] = better((Choice){id, ranks[site->function]}, of_site[site->inlined_at]);
+    }
+    OwnCode *own = g_new(OwnCode, 1);
+    own->of_stack = g_new0(Choice, experiment->stacks.count);
+    FOR_EACH_RECORD (stack, experiment->stacks)
+        own->of_stack[ID_OF(stack, experiment->stacks)] = better(
+            of_site[experiment->locations.at[stack->location].site], own->of_stack[stack->caller]);
+    return own;
+}
+
+void own_code_free(OwnCode *own) {
+    if (!own)
+        return;
+    g_free(own->of_stack);
+    g_free(own);
+}
+
+Id own_code_site(const OwnCode *own, Id stack) {
+    return own->of_stack[stack].site;
+}

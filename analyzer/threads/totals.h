@@ -1,0 +1,52 @@
+/* Thread time summed by thread, rank, wait and OpenMP region. Each function makes one pass over the
+ * stretches, and gives an array that the caller frees. */
+#pragma once
+
+#include "analyzer/threads/thread_time.h"
+
+typedef struct {
+    Id id; /* the Thread, or the Run of a rank */
+    uint64_t ns[STATE_COUNT];
+    uint64_t mpi_ns; /* the spinning and blocked time that lies within MPI calls */
+    uint64_t switches, migrations;
+} StateTotals;
+
+static inline uint64_t state_totals_sum(const StateTotals *totals) {
+    return totals->ns[STATE_WORK] + totals->ns[STATE_SPIN] + totals->ns[STATE_BLOCKED] +
+           totals->ns[STATE_PREEMPTED];
+}
+
+/* StateTotals in order of Id, of those that have any time in `scope`. */
+GArray *totals_by_thread(const ThreadTime *time, const Scope *scope);
+GArray *totals_by_rank(const ThreadTime *time, const Scope *scope);
+
+typedef struct {
+    Id site; /* the own_code_site() that waited; 0 for time that was not placed */
+    Reason reason;
+    uint64_t spin_ns, blocked_ns;
+    unsigned threads;
+    Id stack; /* the one with the most time */
+} WaitTotals;
+
+/* WaitTotals for each site and reason, the longest first. */
+GArray *totals_by_wait(const ThreadTime *time, const Scope *scope);
+
+/* Time in a nested region counts for the inner one alone. */
+typedef struct {
+    Id function;      /* the region's body, which has its name, file and line */
+    unsigned threads; /* seen in it */
+    uint64_t work_ns;
+    uint64_t wait_ns;    /* spinning or blocked, for any reason */
+    uint64_t barrier_ns; /* of that: at its barriers, its end included */
+    /* Of barrier_ns, what is due to threads with less work than the busiest of their process. */
+    uint64_t imbalance_ns;
+    Id busiest_thread;
+    uint64_t busiest_work_ns;
+} RegionTotals;
+
+/* RegionTotals, the longest first. */
+GArray *totals_by_region(const ThreadTime *time, const Scope *scope);
+
+/* An array of uint64_t: element k is the wall time in which k threads were working, rather than
+ * spinning, blocked or preempted. It ends with the highest k that has any. */
+GArray *totals_by_concurrency(const ThreadTime *time, const Scope *scope);

@@ -82,7 +82,8 @@ static Choice better(Choice inner, Choice outer) {
     return inner.rank >= outer.rank ? inner : outer;
 }
 
-OwnCode *own_code_new(const Experiment *experiment) {
+static void *own_code_build(const Profile *profile) {
+    const Experiment *experiment = profile->experiment;
     g_autofree uint8_t *ranks = rank_functions(experiment);
     g_autofree Choice *of_site = g_new0(Choice, experiment->sites.count);
     FOR_EACH_RECORD (site, experiment->sites) {
@@ -97,11 +98,14 @@ OwnCode *own_code_new(const Experiment *experiment) {
     return own;
 }
 
-void own_code_free(OwnCode *own) {
-    if (!own)
-        return;
-    g_free(own->of_stack);
+static void own_code_free(void *own) {
+    g_free(((OwnCode *)own)->of_stack);
     g_free(own);
+}
+
+const OwnCode *own_code_of(const Profile *profile) {
+    static const Derived derived = {own_code_build, own_code_free};
+    return profile_derived(profile, &derived);
 }
 
 Id own_code_site(const OwnCode *own, Id stack) {

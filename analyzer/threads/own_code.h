@@ -2,14 +2,12 @@
  * an inlined std::vector is charged to a line that the user can change. */
 #pragma once
 
-#include "common/experiment/experiment.h"
+#include "analyzer/profile.h"
 
 typedef struct OwnCode OwnCode;
 
-/* Borrows `experiment`, whose code must be named. Takes time linear in its stacks and sites. */
-OwnCode *own_code_new(const Experiment *experiment);
-void own_code_free(OwnCode *own);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnCode, own_code_free)
+/* Worked out once, and kept with the profile. */
+const OwnCode *own_code_of(const Profile *profile);
 
 /* The Site (function, file and line) of the stack's innermost own frame, inlined ones included.
  * Without one, that of its innermost frame in an installed library other than the language's or

@@ -1,7 +1,7 @@
 /* Why a thread waits, and whether a running thread is only waiting, as told by its stack. */
 #pragma once
 
-#include "common/experiment/experiment.h"
+#include "analyzer/profile.h"
 
 typedef enum {
     REASON_NONE, /* not waiting */
@@ -49,10 +49,8 @@ static inline bool reason_is_barrier(Reason reason) {
 
 typedef struct Reasons Reasons;
 
-/* Borrows `experiment`, after openmp_rewrite_stacks(). Takes time linear in its stacks. */
-Reasons *reasons_new(const Experiment *experiment);
-void reasons_free(Reasons *reasons);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reasons, reasons_free)
+/* Worked out once, and kept with the profile. */
+const Reasons *reasons_of(const Profile *profile);
 
 /* What a thread that runs at `stack` is spinning for; REASON_NONE if it is working. */
 Reason reasons_of_running(const Reasons *reasons, Id stack);

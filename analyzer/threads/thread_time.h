@@ -1,6 +1,7 @@
 /* Accounts for all of every thread's time, from samples, slices and waits together. */
 #pragma once
 
+#include "analyzer/selection.h"
 #include "analyzer/threads/own_code.h"
 #include "analyzer/threads/reasons.h"
 
@@ -25,29 +26,13 @@ typedef struct {
     uint8_t reason; /* REASON_NONE unless spinning or blocked */
 } Stretch;
 
-/* The part of a run that is asked about. A NULL Scope stands for all of it. */
-typedef struct {
-    uint64_t from_ns, to_ns;
-    bool (*accepts)(const void *context, const Stretch *stretch); /* may be NULL */
-    const void *context;
-} Scope;
-
-typedef struct {
-    const Experiment *experiment;
-    OwnCode *own;
-    Reasons *reasons;
-    bool has_states;     /* blocked and preempted time were measured */
-    bool has_migrations; /* and so were migrations */
-    struct ThreadIndex *index;
-} ThreadTime;
-
-/* Borrows `experiment`, after openmp_rewrite_stacks(). */
-ThreadTime *thread_time_new(const Experiment *experiment);
-void thread_time_free(ThreadTime *time);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadTime, thread_time_free)
+/* Whether blocked and preempted time were measured; migrations need MEASURED_SWITCHES too. */
+static inline bool thread_states_measured(const Profile *profile) {
+    return profile->experiment->slices.count > 1;
+}
 
 typedef void StretchVisitor(void *context, const Stretch *stretch);
 
-/* Visits the stretches within `scope`, cut to its times, thread by thread in order of Id. */
-void thread_time_visit(const ThreadTime *time, const Scope *scope, StretchVisitor *visit,
-                       void *context);
+/* Visits the stretches that `selection` keeps, cut to its times, thread by thread in order of Id.
+ */
+void thread_time_visit(const Selection *selection, StretchVisitor *visit, void *context);

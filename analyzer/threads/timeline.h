@@ -12,10 +12,6 @@ typedef struct {
     uint8_t state, reason;
 } Span;
 
-/* The times that `scope` has of the run. */
-void timeline_bounds(const ThreadTime *time, const Scope *scope, uint64_t *from_ns,
-                     uint64_t *to_ns);
-
-/* Spans by thread and then by time, on `steps` steps between timeline_bounds(). With 0 the steps
+/* Spans by thread and then by time, on `steps` steps of the selection's times. With 0 the steps
  * are as fine as the samples allow while the result stays small. The caller frees the array. */
-GArray *timeline_spans(const ThreadTime *time, const Scope *scope, unsigned steps);
+GArray *timeline_spans(const Selection *selection, unsigned steps);

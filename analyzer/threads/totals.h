@@ -16,9 +16,9 @@ static inline uint64_t state_totals_sum(const StateTotals *totals) {
            totals->ns[STATE_PREEMPTED];
 }
 
-/* StateTotals in order of Id, of those that have any time in `scope`. */
-GArray *totals_by_thread(const ThreadTime *time, const Scope *scope);
-GArray *totals_by_rank(const ThreadTime *time, const Scope *scope);
+/* StateTotals in order of Id, of those that have any time in the selection. */
+GArray *totals_by_thread(const Selection *selection);
+GArray *totals_by_rank(const Selection *selection);
 
 typedef struct {
     Id site; /* the own_code_site() that waited; 0 for time that was not placed */
@@ -29,7 +29,7 @@ typedef struct {
 } WaitTotals;
 
 /* WaitTotals for each site and reason, the longest first. */
-GArray *totals_by_wait(const ThreadTime *time, const Scope *scope);
+GArray *totals_by_wait(const Selection *selection);
 
 /* Time in a nested region counts for the inner one alone. */
 typedef struct {
@@ -45,8 +45,8 @@ typedef struct {
 } RegionTotals;
 
 /* RegionTotals, the longest first. */
-GArray *totals_by_region(const ThreadTime *time, const Scope *scope);
+GArray *totals_by_region(const Selection *selection);
 
 /* An array of uint64_t: element k is the wall time in which k threads were working, rather than
  * spinning, blocked or preempted. It ends with the highest k that has any. */
-GArray *totals_by_concurrency(const ThreadTime *time, const Scope *scope);
+GArray *totals_by_concurrency(const Selection *selection);

@@ -10,6 +10,8 @@
  * The three functions are written out, so that each has source lines of its own in a profile. */
 #include "sp.h"
 
+#include <assert.h>
+
 typedef struct {
     double velocity[MAX_SIZE]; /* along the line */
     double sound_speed[MAX_SIZE];
@@ -49,6 +51,7 @@ static inline void fill_rows(Grid *grid, Line line, int n, const Scratch *scratc
 static void build_line(Grid *grid, Line line) {
     Scratch scratch;
     int size = grid->size;
+    assert(size >= 3 && size <= MAX_SIZE);
     for (int n = 0; n < size; n++)
         fill_scratch(grid, line, n, &scratch);
     for (int n = 1; n < size - 1; n++)

@@ -1,6 +1,7 @@
 /* The right-hand side of a step: dt (forcing + L(u)), where L is the spatial operator. */
 #include "sp.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* What L takes differences of along one axis: the first of `flux`, the second of `potential`. */
@@ -45,6 +46,7 @@ static void find_transport(const Grid *grid, Axis axis, int p, Transport *transp
 static void add_transport(Grid *grid, Line line) {
     Transport row[MAX_SIZE];
     int size = grid->size;
+    assert(size >= 3 && size <= MAX_SIZE);
     for (int n = 0; n < size; n++)
         find_transport(grid, line.axis, line_point(line, n), &row[n]);
 

@@ -38,11 +38,14 @@ static void substitute(Grid *grid, Line line, Wave wave, int n) {
             grid->rhs[p][m] -= row[beyond] * grid->rhs[line_point(line, n + beyond)][m];
 }
 
+/* Unrolled, each wave's range of components is a constant. */
 static void solve_line(Grid *grid, Line line) {
     for (int n = 1; n <= grid->last; n++)
+#pragma GCC unroll 3
         for (Wave wave = WITH_FLOW; wave < WAVES; wave++)
             eliminate(grid, line, wave, n);
     for (int n = grid->last; n >= 1; n--)
+#pragma GCC unroll 3
         for (Wave wave = WITH_FLOW; wave < WAVES; wave++)
             substitute(grid, line, wave, n);
 }

@@ -1,0 +1,37 @@
+/* What the parts of the agent share. The agent runs inside the profiled program: it prints nothing,
+ * keeps no descriptor, leaves errno and the heap as they were, and never waits for the collector
+ * without a limit. */
+#pragma once
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Marks a function that stands in for the C library's. */
+#define EXPORTED __attribute__((visibility("default")))
+/* Other models of thread-local storage may call malloc. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* The function that the program would have called without the agent. */
+#define NEXT(name)                                                      \
+    ({                                                                  \
+        static __typeof__(&name) next_function;                         \
+        if (!next_function)                                             \
+            next_function = (__typeof__(&name))dlsym(RTLD_NEXT, #name); \
+        next_function;                                                  \
+    })
+
+static inline uint64_t agent_clock_ns(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Starts the jobs for which the collector made an area, unless that has been done. */
+void agent_start(void);
+
+/* Each is called once after every exec, before the executable's constructors and before a second
+ * thread exists; other libraries' constructors may have run. errno is restored afterwards. */
+void timer_start(void *area) __attribute__((weak));
+void heap_start(void *area) __attribute__((weak));
+void calls_start(void *area) __attribute__((weak));

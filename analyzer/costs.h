@@ -22,6 +22,8 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys);
 /* Keyed by Id. With locations, what is inlined at one is its self cost. */
 Costs *costs_by_function(const Selection *selection);
 Costs *costs_by_location(const Selection *selection);
+/* Keyed by the Id of the frame itself. */
+Costs *costs_of_frames(const Selection *selection);
 
 /* Costs to be summed by hand. */
 Costs *costs_new(const Selection *selection);
@@ -33,7 +35,8 @@ void costs_add_sample(Costs *costs, uint32_t key, const Sample *sample);
 void costs_free(Costs *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Costs, costs_free)
 
-/* One more than the highest key with a cost. */
+const Selection *costs_selection(const Costs *costs);
+/* Above every key that has a cost. */
 uint32_t costs_key_count(const Costs *costs);
 /* Zeros for any key that has none, NO_KEY included. Valid until the next addition. */
 const Cost *costs_self(const Costs *costs, uint32_t key);
@@ -53,3 +56,5 @@ typedef enum {
 void table_add_cost_columns(Table *table, const Selection *selection, CostLayout layout);
 /* Fills those cells of the last row, whose next cell must be the first of them. */
 void table_put_costs(Table *table, const Costs *costs, uint32_t key);
+void table_put_cost_pair(Table *table, const Selection *selection, const Cost *self,
+                         const Cost *total);

@@ -11,6 +11,3 @@ bool functions_match(const Profile *profile, const char *pattern, bool *matches,
 
 /* A pattern that names this function and, where that can be said, no namesake. Free it. */
 char *function_pattern(const Profile *profile, Id function);
-
-/* A C++ or Rust name without parameters, template arguments and return type. Free it. */
-char *function_bare_name(const char *name);

@@ -4,10 +4,11 @@
 #include "common/experiment/experiment.h"
 
 /* One function on a call stack. A stack node gives a frame for the function that holds its
- * location, then one for each function inlined there. Frames form a tree in which a parent has a
- * lower Id than its children. The root of truncated stacks has no location, site or function. */
+ * location, then one for each function inlined there. Frames form a tree, and are numbered
+ * depth first. The root of truncated stacks has no location, site or function. */
 typedef struct {
     Id parent; /* 0 at a root */
+    Id end;    /* the frames beneath this one follow it, up to this Id */
     Id location, site, function;
 } Frame;
 
@@ -42,6 +43,10 @@ const char *profile_module_name(const Profile *profile, Id module);
 const char *profile_thread_name(const Profile *profile, Id thread);
 const Process *profile_thread_process(const Profile *profile, Id thread);
 const Run *profile_thread_run(const Profile *profile, Id thread);
+
+static inline const Frame *profile_leaf(const Profile *profile, Id stack) {
+    return &profile->frames.at[profile->stack_frames[stack]];
+}
 
 /* What follows the last slash. */
 const char *path_last_part(const char *path);

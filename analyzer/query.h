@@ -27,7 +27,7 @@ typedef struct {
     char *view;
     char *function; /* the subject of `callers` and `annotate` */
     char *by;       /* a view that has keys always finds one here */
-    char *sort;     /* a column; `+` or `-` before it forces rising or falling order */
+    char *sort;     /* columns, parted by commas; `+` or `-` forces rising or falling order */
     unsigned top;
     char *event; /* to rank by, instead of the first */
     char **filters[FILTER_COUNT];
@@ -83,6 +83,8 @@ typedef struct {
 
 /* Ends with an option that has no name. */
 extern const QueryOption query_options[];
+#define FOR_EACH_OPTION(option) \
+    for (const QueryOption *option = query_options; option->name; option++)
 
 bool query_option_is_set(const Query *query, const QueryOption *option);
 /* Takes the argument as it was typed; that of a flag is ignored. */

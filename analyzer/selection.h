@@ -76,3 +76,10 @@ static inline Cell selection_percent(const Selection *selection, uint64_t weight
 size_t cost_size(const Selection *selection);
 void cost_add(const Selection *selection, Cost *sum, const Cost *more);
 void cost_add_sample(const Selection *selection, Cost *sum, const Sample *sample);
+bool cost_is_zero(const Selection *selection, const Cost *cost);
+
+/* The events of a Cost by index: the one that ranks, then the others. */
+Id selection_event_at(const Selection *selection, unsigned index);
+static inline uint64_t cost_weight_at(const Cost *cost, unsigned index) {
+    return index ? cost->others[index - 1] : cost->weight;
+}

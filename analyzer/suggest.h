@@ -1,6 +1,9 @@
 /* Finds the word that a user probably meant. Start from `Suggestion s = {.typed = word}`. */
 #pragma once
 
+#include <glib.h>
+#include <stdbool.h>
+
 typedef struct {
     const char *typed;
     const char *nearest; /* NULL while no candidate is close */
@@ -11,3 +14,8 @@ typedef struct {
 void suggestion_consider(Suggestion *suggestion, const char *candidate);
 /* "; did you mean 'NEAREST'?", or "" if nothing was close. Free it. */
 char *suggestion_text(const Suggestion *suggestion);
+
+/* Whether `typed` is one of `choices`, which end with NULL. If not, a usage error that says what
+ * `option` takes. */
+bool check_choice(const char *option, const char *typed, const char *const *choices,
+                  GError **error);

@@ -171,6 +171,8 @@ typedef struct Table {
     unsigned default_top;
     /* ...unless this names a column that never grows with depth: then its largest rows stay. */
     const char *prune_by;
+    /* Neighbours that agree in this text column are sorted and cut among themselves; or NULL. */
+    const char *grouped_by;
     size_t omitted; /* rows that were cut */
 
     struct Table *next; /* a further section, for people only; freed with this one */

@@ -25,5 +25,10 @@ Table *query_run(const Profile *profile, const Query *query, GError **error);
 /* Runs another query on what is already selected; its own filters and event are ignored. */
 Table *query_run_selected(const Selection *selection, const Query *query, GError **error);
 
+/* How many rows a query asks for, of a table with this `default_top`. */
+size_t query_top(const Query *query, size_t default_top);
+/* Applies --sort and --top, as query_run() does. */
+bool query_order_table(const Query *query, Table *table, GError **error);
+
 /* Adds the filter that narrows a query to a row's target. False if there is none. */
 bool query_narrow(Query *query, const Profile *profile, const Target *target);

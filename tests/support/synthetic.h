@@ -29,7 +29,8 @@ Id synthetic_stack(Experiment *experiment, const char *frames);
     synthetic_add_samples(experiment, count, frames, (Sample){__VA_ARGS__})
 void synthetic_add_samples(Experiment *experiment, unsigned count, const char *frames, Sample like);
 
-/* Runs what would follow `ptu report`, for a program. NULL with `error` set if it fails. */
+/* Parses, or runs, what would follow `ptu report`. NULL with `error` set if it fails. */
+Query *synthetic_query(const char *arguments, GError **error);
 Table *synthetic_report(const Profile *profile, const char *arguments, GError **error);
 
 /* A line for each row, with the cells of the space-separated `columns` parted by " | ". Null is

@@ -2,11 +2,8 @@
  * there is always a graph, made in n log n time. */
 #pragma once
 
-#include <glib.h>
-
+#include "common/flow/adjacency.h"
 #include "common/isa/instruction.h"
-
-#define NO_INDEX UINT32_MAX
 
 typedef struct {
     uint64_t address;
@@ -36,12 +33,9 @@ typedef struct {
 /* A call ends a block only if it does not return. */
 typedef struct {
     uint32_t first, end; /* its instructions */
+    uint8_t flow;        /* of the last; FLOW_STOP for a call that does not return */
+    bool falls_in;       /* is entered only from the instruction before it, which is no call */
 } Block;
-
-/* The neighbours of node n are `to[start[n]]` up to `to[start[n + 1]]`, each once. */
-typedef struct {
-    uint32_t *start, *to;
-} Adjacency;
 
 /* Instructions and blocks are numbered from 0 in order of address, and cover every byte. */
 typedef struct {
@@ -51,7 +45,7 @@ typedef struct {
     KnownJump *jumps; /* given and found */
     uint32_t part_count, instruction_count, block_count, jump_count;
     uint32_t entry; /* a block */
-    Adjacency successors, predecessors;
+    Adjacency successors, predecessors; /* each once; a branch's next block comes first */
     bool incomplete; /* an indirect jump may go to places in the function that are not known */
 } FlowGraph;
 
@@ -70,19 +64,3 @@ Instruction flow_graph_decode(const FlowGraph *graph, uint32_t instruction);
 /* Whether `instruction - 1` is certain to have run just before `instruction`: nothing jumps or
  * returns to it. Ask again of that one to go further back, also past branches not taken. */
 bool flow_graph_follows_previous(const FlowGraph *graph, uint32_t instruction);
-
-static inline uint32_t adjacency_count(const Adjacency *adjacency, uint32_t node) {
-    return adjacency->start[node + 1] - adjacency->start[node];
-}
-
-#define FOR_EACH_NEIGHBOUR(neighbour, adjacency, node)                         \
-    for (const uint32_t *neighbour = (adjacency).to + (adjacency).start[node]; \
-         neighbour < (adjacency).to + (adjacency).start[(node) + 1]; neighbour++)
-
-typedef struct {
-    uint32_t from, to;
-} Edge;
-
-/* From an array of Edge; `reversed` lists each under its `to`. */
-Adjacency adjacency_new(const GArray *edges, uint32_t node_count, bool reversed);
-void adjacency_clear(Adjacency *adjacency);

@@ -1,0 +1,75 @@
+/* Tells scalar from vector work. The names of x86's thousand SIMD instructions are regular, and a
+ * better guide than their operands: `vaddsd` writes a whole vector register. */
+#include "common/isa/x86_64_decode.h"
+
+#include <string.h>
+
+static const char *const float_work[] = {
+    "add", "sub",   "mul",   "div", "sqrt", "min",  "max", "fm",     "fnm",
+    "rcp", "rsqrt", "round", "rnd", "hadd", "hsub", "dp",  "scalef", NULL};
+static const char *const other_vector_work[] = {
+    "padd", "psub", "pmul",  "pmadd",  "pmin",   "pmax", "pabs", "psad",  "pavg", "pcmp",
+    "psll", "psrl", "psra",  "prol",   "pror",   "pand", "por",  "pxor",  "ptern", "pdp",
+    "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt", NULL};
+static const char *const x87_work[] = {"fadd", "fsub", "fmul", "fdiv", "fsqrt", NULL};
+static const char *const divisions[] = {"div", "sqrt", "fdiv", "fsqrt", NULL};
+
+static bool starts_with_any(const char *name, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (**prefixes == *name && strncmp(name, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+static bool is_vector_register(const ZydisDecodedOperand *operand) {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_XMM0 && operand->reg.value <= ZYDIS_REGISTER_ZMM31;
+}
+
+/* The widest use of a vector register, or NULL. */
+static const ZydisDecodedOperand *widest_vector(const Decoded *decoded) {
+    const ZydisDecodedOperand *widest = NULL;
+    for (unsigned i = 0; i < decoded->is.operand_count_visible; i++)
+        if (is_vector_register(&decoded->operands[i]) &&
+            (!widest || decoded->operands[i].size > widest->size))
+            widest = &decoded->operands[i];
+    return widest;
+}
+
+static bool is_scalar(const char *name) {
+    if (name[0] == 'p' || strstr(name, "broadcast"))
+        return false;
+    const char *suffix = name + strlen(name) - 2;
+    return (suffix[0] == 's' && strchr("sdhi", suffix[1])) || strcmp(name, "movd") == 0 ||
+           strcmp(name, "movq") == 0;
+}
+
+/* `pxor %xmm0, %xmm0` and the like only make a constant. */
+static bool makes_constant(const Decoded *decoded, const char *name) {
+    static const char *const idioms[] = {"pxor", "pcmpeq", NULL};
+    const ZydisDecodedOperand *last = &decoded->operands[decoded->is.operand_count_visible - 1];
+    return starts_with_any(name, idioms) && is_vector_register(last) &&
+           is_vector_register(last - 1) && last->reg.value == last[-1].reg.value;
+}
+
+void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction) {
+    const ZydisDecodedOperand *vector = widest_vector(decoded);
+    if (!vector && decoded->is.meta.category != ZYDIS_CATEGORY_X87_ALU)
+        return;
+    const char *name = ZydisMnemonicGetString(decoded->is.mnemonic);
+    name += name[0] == 'v';
+    if (starts_with_any(name, vector ? float_work : x87_work))
+        instruction->flags |= INSTRUCTION_FLOAT;
+    if (starts_with_any(name, divisions))
+        instruction->flags |= INSTRUCTION_DIVISION;
+    if (!vector || vector->size < 128 || is_scalar(name))
+        return;
+
+    instruction->vector_bits = vector->size;
+    if (instruction->flags & INSTRUCTION_FLOAT ||
+        (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name))) {
+        instruction->flags |= INSTRUCTION_VECTOR_WORK;
+        if (vector->element_size <= 64)
+            instruction->element_bytes = vector->element_size / 8;
+    }
+}

@@ -44,7 +44,7 @@ typedef struct {
     Block *blocks;
     KnownJump *jumps; /* given and found */
     uint32_t part_count, instruction_count, block_count, jump_count;
-    uint32_t entry; /* a block */
+    uint32_t entry;                     /* a block */
     Adjacency successors, predecessors; /* each once; a branch's next block comes first */
     bool incomplete; /* an indirect jump may go to places in the function that are not known */
 } FlowGraph;

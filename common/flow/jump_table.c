@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    MAX_DEPTH = 8,       /* of copies and sums between a jump and its table */
-    MAX_DECODED = 4096,  /* instructions looked at for one jump */
+    MAX_DEPTH = 8,      /* of copies and sums between a jump and its table */
+    MAX_DECODED = 4096, /* instructions looked at for one jump */
     MAX_CHECK_DISTANCE = 12,
     MAX_EPILOGUE_DISTANCE = 8,
     MAX_ENTRIES = 1 << 16,
@@ -44,11 +44,11 @@ static uint32_t last_write(Search *search, uint32_t before, uint8_t number) {
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof block);
     g_array_append_val(queue, block);
     for (guint next = 0; next < queue->len; next++)
-        FOR_EACH_NEIGHBOUR (from, graph->predecessors, g_array_index(queue, uint32_t, next)) {
+        FOR_EACH_NEIGHBOUR(from, graph->predecessors, g_array_index(queue, uint32_t, next)) {
             if (!g_hash_table_add(seen, GUINT_TO_POINTER(*from)))
                 continue;
-            found = last_write_in(search, graph->blocks[*from].first, graph->blocks[*from].end,
-                                  number);
+            found =
+                last_write_in(search, graph->blocks[*from].first, graph->blocks[*from].end, number);
             if (found != NO_INDEX || !search->budget)
                 return found;
             g_array_append_vals(queue, from, 1);

@@ -3,14 +3,14 @@
 #include "common/flow/loops.h"
 
 typedef struct {
-    uint32_t parent;    /* in the depth-first tree */
-    uint32_t next_edge; /* of the search */
-    uint32_t tree;      /* the root from which it was reached; NO_INDEX until then */
-    uint32_t finished;  /* towards the nearest ancestor that the search has not yet left */
-    uint32_t merged;    /* towards the header of the outermost loop found around it so far */
-    uint32_t header;    /* of the innermost loop around it, not counting its own */
-    uint32_t incoming;  /* a list of Links */
-    uint32_t waiting;   /* a list of the Links that have this node as their common ancestor */
+    uint32_t parent;       /* in the depth-first tree */
+    uint32_t next_edge;    /* of the search */
+    uint32_t tree;         /* the root from which it was reached; NO_INDEX until then */
+    uint32_t finished;     /* towards the nearest ancestor that the search has not yet left */
+    uint32_t merged;       /* towards the header of the outermost loop found around it so far */
+    uint32_t header;       /* of the innermost loop around it, not counting its own */
+    uint32_t incoming;     /* a list of Links */
+    uint32_t waiting;      /* a list of the Links that have this node as their common ancestor */
     uint32_t entered_from; /* the least depth in the tree from which an edge comes into the loop */
     uint32_t depth;
     bool is_header, irreducible;

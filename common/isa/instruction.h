@@ -94,6 +94,7 @@ typedef enum {
     INSTRUCTION_REPEATED = 1 << 8, /* a loop in itself: a sample at it may be in its midst */
     INSTRUCTION_IF_ABOVE = 1 << 9, /* a branch that tests for "greater, unsigned" or the opposite */
     INSTRUCTION_IF_BELOW = 1 << 10, /* likewise for "less, unsigned" */
+    INSTRUCTION_REVERSES = 1 << 11, /* string instructions may run downwards after it */
 } InstructionFlag;
 
 typedef struct {

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-static const char *const float_work[] = {
-    "add", "sub",   "mul",   "div", "sqrt", "min",  "max", "fm",     "fnm",
-    "rcp", "rsqrt", "round", "rnd", "hadd", "hsub", "dp",  "scalef", NULL};
+static const char *const float_work[] = {"add", "sub",  "mul",  "div", "sqrt",   "min",
+                                         "max", "fm",   "fnm",  "rcp", "rsqrt",  "round",
+                                         "rnd", "hadd", "hsub", "dp",  "scalef", NULL};
 static const char *const other_vector_work[] = {
-    "padd", "psub", "pmul",  "pmadd",  "pmin",   "pmax", "pabs", "psad",  "pavg", "pcmp",
-    "psll", "psrl", "psra",  "prol",   "pror",   "pand", "por",  "pxor",  "ptern", "pdp",
-    "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt", NULL};
+    "padd",  "psub",  "pmul",   "pmadd",  "pmin",   "pmax", "pabs", "psad", "pavg",  "pcmp",
+    "psll",  "psrl",  "psra",   "prol",   "pror",   "pand", "por",  "pxor", "ptern", "pdp",
+    "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt",  NULL};
 static const char *const x87_work[] = {"fadd", "fsub", "fmul", "fdiv", "fsqrt", NULL};
 static const char *const divisions[] = {"div", "sqrt", "fdiv", "fsqrt", NULL};
 

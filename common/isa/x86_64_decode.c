@@ -186,6 +186,10 @@ static uint16_t flags_of_mnemonic(const Decoded *decoded) {
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_INT:
         return INSTRUCTION_SYSTEM_CALL;
+    case ZYDIS_MNEMONIC_STD:
+    case ZYDIS_MNEMONIC_POPF:
+    case ZYDIS_MNEMONIC_POPFQ:
+        return INSTRUCTION_REVERSES;
     case ZYDIS_MNEMONIC_NOP:
         return INSTRUCTION_NO_OP;
     case ZYDIS_MNEMONIC_ENDBR64:

@@ -11,8 +11,11 @@ Binaries *binaries_new(Experiment *experiment);
 void binaries_free(Binaries *binaries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binaries, binaries_free)
 
+Experiment *binaries_experiment(const Binaries *binaries);
+
 /* Sets `module`, `binary` and `bias` for an executable mapping of process `pid`, and adds the
- * Module if it is new. With `live` false, the process is not on this machine: /proc is no guide. */
+ * Module if it is new. With `live` false, the process is not on this machine: /proc is no guide.
+ * The mapping's `time_ns` and the Run's `start_unix_ns` tell whether a file has changed since. */
 void binaries_resolve(Binaries *binaries, pid_t pid, bool live, const RawMap *map,
                       Mapping *mapping);
 

@@ -41,7 +41,11 @@ DEFINE_SCHEMA(Line, "LINE", line_fields, .key_fields = 2);
 static const Field jump_fields[] = {OWNER(Jump, code, Code), NEARBY(Jump, from), NEARBY(Jump, to)};
 DEFINE_SCHEMA(Jump, "JUMP", jump_fields, .key_fields = 3);
 
-static const Field source_file_fields[] = {STRING(SourceFile, path), STRING(SourceFile, sha256)};
+static const Field source_file_fields[] = {
+    STRING(SourceFile, path),
+    STRING(SourceFile, sha256),
+    CHOICE(SourceFile, newer, 2),
+};
 DEFINE_SCHEMA(SourceFile, "SRCF", source_file_fields, .key_fields = 1);
 
 static const Field location_fields[] = {

@@ -69,7 +69,8 @@ typedef struct {
 /* A source file as it was at the end of the run. */
 typedef struct {
     Id path;
-    Id sha256; /* a string of hexadecimal digits */
+    Id sha256;  /* a string of hexadecimal digits */
+    bool newer; /* than its binary: it may have been edited since the build */
 } SourceFile;
 
 /* An address on a stack. A caller's lies within its call instruction (the return address less 1).

@@ -23,5 +23,6 @@ static const Field pointee_fields[] = {
     OWNER(Pointee, location, Location),
     LINK(Pointee, type, Type),
     STRING(Pointee, pointer),
+    CHOICE(Pointee, returned, 2),
 };
 DEFINE_SCHEMA(Pointee, "PNTE", pointee_fields, .key_fields = 1);

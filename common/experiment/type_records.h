@@ -48,8 +48,9 @@ typedef struct {
  * location alone; the rest is filled in when the run ends, where it is certain. */
 typedef struct {
     Id location;
-    Id type;    /* a block holds one or more of these, from its first byte */
-    Id pointer; /* a string: the variable that receives the block's address */
+    Id type;       /* a block holds one or more of these, from its first byte */
+    Id pointer;    /* a string: the variable that receives the block's address */
+    bool returned; /* the function returns that address, so its caller's Pointee may tell more */
 } Pointee;
 
 #define TYPE_RECORDS(X)              \

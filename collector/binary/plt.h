@@ -1,0 +1,15 @@
+/* The stubs and slots through which a binary calls into others. */
+#pragma once
+
+#include "collector/binary/binary.h"
+
+typedef struct Plt Plt;
+
+Plt *plt_new(Binary *binary);
+void plt_free(Plt *plt);
+
+/* The stub that holds `address`. `*target` is the symbol that it calls, or NULL for the code that
+ * stubs share. */
+bool plt_find_stub(Plt *plt, uint64_t address, AddressRange *range, const char **target);
+/* The symbol whose address the loader puts at `slot` of the global offset table, or NULL. */
+const char *plt_slot_target(Plt *plt, uint64_t slot);

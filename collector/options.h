@@ -5,7 +5,20 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-typedef enum { ANALYSIS_HOTSPOTS, ANALYSIS_MEMORY, ANALYSIS_EVENTS, ANALYSIS_CALLS } Analysis;
+typedef enum {
+    ANALYSIS_HOTSPOTS,
+    ANALYSIS_MEMORY,
+    ANALYSIS_EVENTS,
+    ANALYSIS_CALLS,
+    ANALYSIS_COUNT
+} Analysis;
+
+static inline const char *analysis_name(Analysis analysis) {
+    return (const char *[]){"hotspots", "memory", "events", "calls"}[analysis];
+}
+
+/* A prime, so that sampling does not fall in step with work that repeats every millisecond. */
+enum { DEFAULT_FREQUENCY_HZ = 997 };
 
 /* Everything is borrowed. Lists end with NULL, and may be NULL. */
 typedef struct {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/binary/binaries.h"
+#include "collector/code/graphs.h"
 #include "collector/launch.h"
 #include "collector/tasks.h"
 #include "collector/unwind/unwinder.h"
@@ -13,9 +14,15 @@ typedef struct {
     Tasks *tasks;
     Binaries *binaries;
     Unwinder *unwinder;
+    Graphs *graphs;
+    /* What one observer offers the others, set by its `create`; NULL if it stayed out. */
+    struct AccessFinder *accesses;
+    struct Objects *objects;
+    struct Heap *heap;
     bool live;         /* the program is running here and now: not an import */
     bool paused;       /* sampling is off for the moment */
     uint64_t start_ns; /* the run's time 0, on the clock of raw records */
+    uint64_t sample_count;
     struct RecorderState *state;
 } Recorder;
 
@@ -34,13 +41,12 @@ static inline uint64_t recorder_time(const Recorder *recorder, uint64_t raw_ns) 
     return raw_ns > recorder->start_ns ? raw_ns - recorder->start_ns : 0;
 }
 
-/* The Location of a code address in `process`. */
-Id recorder_locate(Recorder *recorder, const LiveProcess *process, uint64_t address);
-
 /* These follow the steps of an Observer, in this order. */
 bool recorder_prepare(Recorder *recorder, Launch *launch, GError **error);
 void recorder_start(Recorder *recorder, pid_t pid);
 void recorder_add(Recorder *recorder, const RawRecord *record);
+/* recorder_add() as a RawHandler. */
+void recorder_handle(void *recorder, const RawRecord *record);
 uint64_t recorder_tick(Recorder *recorder, uint64_t now_ns);
 void recorder_flush(Recorder *recorder, uint64_t now_ns, bool last);
 /* After the last flush: names the code and data. */

@@ -27,6 +27,10 @@ void tasks_free(Tasks *tasks);
 
 /* NULL if it is not alive. */
 LiveThread *tasks_find(Tasks *tasks, pid_t tid);
+/* Any other thread of the same process, or NULL. */
+LiveThread *tasks_find_sibling(Tasks *tasks, const LiveThread *thread);
+unsigned tasks_process_count(const Tasks *tasks);
+
 /* The thread that `record` is about, added if new, after applying a fork, renaming or exec. */
 LiveThread *tasks_follow(Tasks *tasks, const RawRecord *record, uint64_t run_time_ns);
 void tasks_end(Tasks *tasks, LiveThread *thread, uint64_t run_time_ns);

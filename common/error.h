@@ -18,3 +18,6 @@ typedef enum {
 #define failure(error, ...) failure_as(error, PTU_ERROR_FAILED, __VA_ARGS__)
 #define usage_failure(error, ...) failure_as(error, PTU_ERROR_USAGE, __VA_ARGS__)
 #define failure_as(error, code, ...) (g_set_error(error, PTU_ERROR, code, __VA_ARGS__), false)
+/* The same for a function that gives a pointer. */
+#define null_failure(error, ...) \
+    (g_set_error(error, PTU_ERROR, PTU_ERROR_FAILED, __VA_ARGS__), NULL)

@@ -22,9 +22,12 @@ struct Source {
     int wake_fd; /* readable when a drain is due before the next tick; -1 if there is none */
 };
 
+#define SOURCE_ERROR (g_quark_from_static_string("ptu-source"))
+enum { SOURCE_ERROR_NO_MEMORY = 1 }; /* from `start`: not even the smallest rings could be locked */
+
 /* Whether this process may use perf_event at all: 0, or the errno of the refusal. */
 int perf_source_refusal(void);
 
 Source *perf_source_new(Recorder *recorder, GError **error);
 /* Samples with CPU timers inside the program, and so adds the agent to `launch`. */
-Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error);
+__attribute__((weak)) Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error);

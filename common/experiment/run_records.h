@@ -36,6 +36,13 @@ typedef struct {
     bool named;          /* the collector lived to name the code and data */
 } Run;
 
+/* Whether two files are ranks of one job. Launchers reuse their job names in time, so the ranks
+ * must also have begun within minutes of each other. */
+static inline bool runs_belong_together(const Run *a, const Run *b) {
+    const uint64_t slack_ns = UINT64_C(600000000000);
+    return a->group == b->group && a->start_unix_ns - b->start_unix_ns + slack_ns < 2 * slack_ns;
+}
+
 /* Something that the reader of a report should know, such as what could not be measured. */
 typedef struct {
     Id text;

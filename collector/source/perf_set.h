@@ -1,0 +1,32 @@
+/* The descriptors and rings of the planned events: an inherited event can be mapped only for one
+ * CPU, so each is opened on every CPU, and those of a CPU share its ring. */
+#pragma once
+
+#include "collector/source/events.h"
+#include "collector/source/perf_ring.h"
+
+typedef struct {
+    int fd;
+    int plan; /* its index; -1 for a group's leader, which is never sampled */
+    uint64_t id;
+} PerfCounter;
+
+typedef struct {
+    int cpu;
+    PerfRing *ring;
+    size_t size;
+    int fd; /* borrowed from the counter that it was mapped from */
+} CpuRing;
+
+typedef struct {
+    GArray *counters, *rings;
+    int epoll_fd; /* readable when a ring is half full, until perf_set_acknowledge() */
+} PerfSet;
+
+/* Opens `plans`, the timer first, on a child from its exec on, or on every thread of a process that
+ * is `running`. The rings are the largest that the limit on locked memory allows. */
+PerfSet *perf_set_new(const GArray *plans, pid_t pid, bool running, GError **error);
+void perf_set_free(PerfSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfSet, perf_set_free)
+
+void perf_set_acknowledge(PerfSet *set);

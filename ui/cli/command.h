@@ -1,0 +1,17 @@
+/* A command of `ptu`, such as `collect`. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct {
+    const char *name;
+    const char *summary; /* one line for `ptu --help` */
+    /* `argv[0]` is the command's name. Gives the exit status; if it sets `error`, the caller prints
+     * that and exits with its code (2 for an error of GOption). */
+    int (*run)(int argc, char **argv, GError **error);
+} Command;
+
+#define PLANNED __attribute__((weak))
+extern const Command collect_command, report_command PLANNED, diff_command PLANNED,
+    export_command PLANNED, import_command PLANNED, scale_command PLANNED, pause_command PLANNED,
+    resume_command PLANNED, doctor_command PLANNED;

@@ -1,6 +1,9 @@
 #include "collector/tasks.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 struct Tasks {
     Experiment *experiment;
@@ -127,5 +130,13 @@ void tasks_end(Tasks *tasks, LiveThread *thread, uint64_t run_time_ns) {
 size_t live_thread_read(const LiveThread *thread, uint64_t address, void *buffer, size_t size) {
     struct iovec here = {buffer, size}, there = {(void *)address, size};
     ssize_t copied = process_vm_readv(thread->tid, &here, 1, &there, 1, 0);
+    if (copied < 0 && (errno == EPERM || errno == ENOSYS)) { /* containers filter the call */
+        g_autofree char *path = g_strdup_printf("/proc/%d/mem", thread->tid);
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0) {
+            copied = pread(fd, buffer, size, address);
+            close(fd);
+        }
+    }
     return MAX(copied, 0);
 }

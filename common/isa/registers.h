@@ -10,7 +10,13 @@
 
 #define ISA_NAME "x86_64"
 
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+enum {
+    REGISTER_RESULT = 0,
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17
+};
 enum { CACHELINE_BYTES = 64, PAGE_BYTES = 4096 };
 
 typedef struct {

@@ -1,0 +1,155 @@
+#include "collector/unwind/rules.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RECENT_BITS = 13,
+    /* The loader's entry code, which has no unwind information, is no longer than this. */
+    LOADER_ENTRY_BYTES = 96,
+};
+
+struct Rules {
+    Experiment *experiment;
+    GHashTable *all;
+    Rule *recent[1 << RECENT_BITS]; /* spares most frames the calls into `all` */
+};
+
+static guint hash_place(Id module, uint64_t address) {
+    return (address ^ (uint64_t)module << 40) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static guint rule_hash(const void *key) {
+    const Rule *rule = key;
+    return hash_place(rule->module, rule->address);
+}
+
+static gboolean rule_equal(const void *a, const void *b) {
+    const Rule *first = a, *second = b;
+    return first->address == second->address && first->module == second->module;
+}
+
+Rules *rules_new(Experiment *experiment) {
+    Rules *rules = g_new0(Rules, 1);
+    rules->experiment = experiment;
+    rules->all = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
+    return rules;
+}
+
+void rules_free(Rules *rules) {
+    if (!rules)
+        return;
+    g_hash_table_unref(rules->all);
+    g_free(rules);
+}
+
+/* Reduces an expression to a Term, if it has that shape. `load` says that it gives an address. */
+static bool term_from_expression(const Dwarf_Op *ops, size_t count, bool load, Term *term) {
+    uint64_t base = UINT64_MAX, offset = 0;
+    bool loaded = false;
+    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+        if (op->atom == DW_OP_stack_value) {
+            load = false;
+        } else if (loaded) {
+            return false;
+        } else if (op->atom == DW_OP_call_frame_cfa) {
+            base = BASE_CFA, offset = 0;
+        } else if (op->atom >= DW_OP_breg0 && op->atom < DW_OP_breg0 + REGISTER_COUNT) {
+            base = op->atom - DW_OP_breg0, offset = op->number;
+        } else if (op->atom == DW_OP_bregx && op->number < REGISTER_COUNT) {
+            base = op->number, offset = op->number2;
+        } else if (op->atom == DW_OP_regx && op->number < REGISTER_COUNT) {
+            base = op->number, offset = 0, load = false;
+        } else if (op->atom == DW_OP_plus_uconst) {
+            offset += op->number;
+        } else if (op->atom == DW_OP_deref) {
+            loaded = true;
+        } else {
+            return false;
+        }
+    }
+    term->offset = (int32_t)offset, term->base = base, term->load = load || loaded;
+    return base <= BASE_CFA && !(load && loaded) && term->offset == (int64_t)offset;
+}
+
+/* Fills in `rule`, which has room for every register, and gives its kind. */
+static RuleKind read_frame(Dwarf_Frame *frame, Rule *rule) {
+    Dwarf_Op scratch[3], *ops;
+    size_t count;
+    if (dwarf_frame_info(frame, NULL, NULL, &rule->signal) != REGISTER_PC ||
+        dwarf_frame_register(frame, REGISTER_PC, scratch, &ops, &count))
+        return RULE_NONE;
+    if (!count)
+        return ops ? RULE_ROOT : RULE_NONE;
+    for (int number = REGISTER_PC; number >= 0; number--) {
+        if (dwarf_frame_register(frame, number, scratch, &ops, &count))
+            return RULE_COMPLEX;
+        if (!count)
+            continue;
+        Term *term = &rule->saved[rule->saved_count];
+        if (!term_from_expression(ops, count, true, term))
+            return RULE_COMPLEX;
+        term->target = number;
+        bool implied =
+            number == REGISTER_SP && term->base == BASE_CFA && !term->offset && !term->load;
+        rule->saved_count += !implied;
+    }
+    if (dwarf_frame_cfa(frame, &ops, &count) || !count)
+        return RULE_NONE;
+    rule->cfa.target = REGISTER_PC;
+    return term_from_expression(ops, count, false, &rule->cfa) && rule->cfa.base != BASE_CFA
+               ? RULE_SIMPLE
+               : RULE_COMPLEX;
+}
+
+static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address) {
+    Dwarf_Frame *frame;
+    return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
+}
+
+static bool is_loader_entry(const Mapping *mapping, uint64_t address) {
+    GElf_Ehdr header;
+    const char *name = strrchr(mapping->path, '/');
+    return name && g_str_has_prefix(name, "/ld-") &&
+           gelf_getehdr(binary_elf(mapping->binary), &header) &&
+           address - header.e_entry < LOADER_ENTRY_BYTES;
+}
+
+static Rule *rule_new(const Mapping *mapping, uint64_t address) {
+    Rule *rule = g_malloc0(sizeof *rule + REGISTER_COUNT * sizeof(Term));
+    *rule = (Rule){.address = address, .module = mapping->module, .function = address};
+    if (mapping->binary) {
+        Dwarf_Frame *frame = find_frame(binary_eh_frame(mapping->binary), address);
+        if (!frame && is_loader_entry(mapping, address))
+            rule->kind = RULE_ROOT;
+        else if (frame || (frame = find_frame(binary_debug_frame(mapping->binary), address)))
+            rule->kind = read_frame(frame, rule);
+        AddressRange range;
+        if (frame && binary_code_range(mapping->binary, address, &range))
+            rule->function = range.start;
+        free(frame);
+    }
+    return g_realloc(rule, sizeof *rule + rule->saved_count * sizeof(Term));
+}
+
+Rule *rules_find(Rules *rules, const Mapping *mapping, uint64_t address) {
+    Rule key = {.address = address - mapping->bias, .module = mapping->module};
+    Rule **recent = &rules->recent[hash_place(key.module, key.address) >> (32 - RECENT_BITS)];
+    if (*recent && rule_equal(*recent, &key))
+        return *recent;
+    *recent = g_hash_table_lookup(rules->all, &key);
+    if (!*recent) {
+        *recent = rule_new(mapping, key.address);
+        g_hash_table_add(rules->all, *recent);
+    }
+    return *recent;
+}
+
+Id rules_location(Rules *rules, Rule *rule) {
+    if (!rule->location)
+        rule->location = experiment_add_location(
+            rules->experiment, (Location){.module = rule->module, .address = rule->address});
+    return rule->location;
+}

@@ -1,0 +1,127 @@
+#include "collector/unwind/walk.h"
+
+#include "collector/unwind/expressions.h"
+
+struct Walker {
+    Rules *rules;
+    Expressions *expressions;
+    const Mapping *mapping; /* of the previous frame of this walk */
+    Frame frames[FRAME_LIMIT];
+};
+
+Walker *walker_new(Rules *rules) {
+    Walker *walker = g_new(Walker, 1);
+    walker->rules = rules;
+    walker->expressions = expressions_new();
+    return walker;
+}
+
+void walker_free(Walker *walker) {
+    if (!walker)
+        return;
+    expressions_free(walker->expressions);
+    g_free(walker);
+}
+
+/* NULL if `pc` is not code. */
+static inline Rule *find_rule(Walker *walker, AddressSpace *space, uint64_t pc, bool returning) {
+    uint64_t address = pc - returning;
+    const Mapping *mapping = walker->mapping;
+    if (!mapping || address < mapping->start || address >= mapping->end) {
+        mapping = walker->mapping = address_space_find(space, address);
+        if (!mapping || !mapping->executable)
+            return NULL;
+    }
+    Rule *rule = rules_find(walker->rules, mapping, address);
+    /* A handler returns to the first instruction of the signal trampoline, which made no call. */
+    return rule->signal ? rules_find(walker->rules, mapping, pc) : rule;
+}
+
+static inline StepResult evaluate(Term term, const Registers *registers, uint64_t cfa,
+                                  Memory *memory, uint64_t *value) {
+    if (term.base != BASE_CFA && !registers_has(registers, term.base))
+        return STEP_UNKNOWN;
+    uint64_t sum = (term.base == BASE_CFA ? cfa : registers->value[term.base]) + term.offset;
+    if (!term.load)
+        *value = sum;
+    else if (sum < registers->value[REGISTER_SP] && term.target != REGISTER_PC &&
+             registers_has(registers, term.target))
+        /* An epilogue has popped it. Compilers leave the rule, but a copy starts at SP. */
+        *value = registers->value[term.target];
+    else if (!memory_read(memory, sum, value))
+        return STEP_UNREADABLE;
+    return STEP_DONE;
+}
+
+/* Turns `registers` into the caller's. They are unchanged unless that succeeds. */
+static inline StepResult step(Frame *frame, Memory *memory, Registers *registers) {
+    const Rule *rule = frame->rule;
+    uint64_t values[REGISTER_COUNT], lost = 0;
+    StepResult result = evaluate(rule->cfa, registers, 0, memory, &frame->cfa);
+    if (result == STEP_DONE)
+        result = evaluate(rule->saved[0], registers, frame->cfa, memory, &values[0]);
+    if (result != STEP_DONE)
+        return result;
+    for (unsigned i = 1; i < rule->saved_count; i++) {
+        values[i] = 0;
+        if (evaluate(rule->saved[i], registers, frame->cfa, memory, &values[i]) != STEP_DONE)
+            lost |= UINT64_C(1) << rule->saved[i].target;
+    }
+    registers->value[REGISTER_SP] = frame->cfa;
+    for (unsigned i = 0; i < rule->saved_count; i++)
+        registers_set(registers, rule->saved[i].target, values[i]);
+    registers->known &= ~lost;
+    return STEP_DONE;
+}
+
+static StepResult step_by_expression(Walker *walker, Frame *frame, Memory *memory,
+                                     Registers *registers) {
+    StepResult result = expressions_step(walker->expressions, walker->mapping, frame->rule->address,
+                                         memory, registers);
+    if (result == STEP_DONE)
+        frame->cfa = registers->value[REGISTER_SP];
+    return result;
+}
+
+Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position) {
+    Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
+    Registers *registers = &position->registers;
+    walker->mapping = NULL;
+    while (walk.count < FRAME_LIMIT && registers_has(registers, REGISTER_PC)) {
+        Rule *rule = find_rule(walker, space, registers->value[REGISTER_PC], position->returning);
+        if (!rule)
+            break;
+        Frame *frame = &walker->frames[walk.count++];
+        *frame = (Frame){.rule = rule};
+        if (rule->kind == RULE_ROOT)
+            walk.end = WALK_WHOLE;
+        if (rule->kind == RULE_ROOT || rule->kind == RULE_NONE ||
+            !registers_has(registers, REGISTER_SP))
+            break;
+        uint64_t sp = registers->value[REGISTER_SP];
+        StepResult result = rule->kind == RULE_SIMPLE
+                                ? step(frame, memory, registers)
+                                : step_by_expression(walker, frame, memory, registers);
+        if (result == STEP_UNREADABLE)
+            walk.end = WALK_CUT;
+        /* Only a signal leads to another stack, and only an interrupted frame can be empty. */
+        if (result != STEP_DONE || (!rule->signal && frame->cfa < sp + position->returning))
+            break;
+        position->returning = !rule->signal;
+    }
+    return walk;
+}
+
+Walk walker_follow(Walker *walker, AddressSpace *space, const uint64_t *addresses, size_t count) {
+    Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
+    walker->mapping = NULL;
+    while (walk.count < MIN(count, FRAME_LIMIT) && walk.end != WALK_WHOLE) {
+        Rule *rule = find_rule(walker, space, addresses[walk.count], walk.count > 0);
+        if (!rule)
+            break;
+        walker->frames[walk.count++] = (Frame){.rule = rule};
+        if (rule->kind == RULE_ROOT)
+            walk.end = WALK_WHOLE;
+    }
+    return walk;
+}

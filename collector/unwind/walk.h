@@ -1,0 +1,43 @@
+/* Follows a stack outwards from a set of registers. It never guesses: where unwind information or
+ * memory is missing, it stops and says so. */
+#pragma once
+
+#include "collector/unwind/memory.h"
+#include "collector/unwind/rules.h"
+
+enum { FRAME_LIMIT = 1 << 16 };
+
+typedef struct {
+    Rule *rule;
+    uint64_t cfa; /* 0 if it is not known */
+} Frame;
+
+/* The state of the program in one frame. */
+typedef struct {
+    Registers registers;
+    bool returning; /* PC is a return address: the call lies before it */
+} Position;
+
+typedef enum {
+    WALK_WHOLE,  /* the last frame is the thread's root */
+    WALK_BROKEN, /* the last frame's caller cannot be known */
+    WALK_CUT,    /* the last frame's caller is in memory that could not be read */
+} WalkEnd;
+
+typedef struct {
+    const Frame *frames; /* innermost first; valid until the walker's next walk */
+    size_t count;
+    WalkEnd end;
+} Walk;
+
+typedef struct Walker Walker;
+
+/* Borrows `rules`. */
+Walker *walker_new(Rules *rules);
+void walker_free(Walker *walker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walker, walker_free)
+
+/* After WALK_CUT, `position` is that of the last frame, from which another walk can go on. */
+Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position);
+/* The walk that a list of addresses stands for: a PC and then return addresses. */
+Walk walker_follow(Walker *walker, AddressSpace *space, const uint64_t *addresses, size_t count);

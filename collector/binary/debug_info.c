@@ -11,6 +11,7 @@ struct DebugInfo {
     GArray *unit_offsets;        /* ...this array of Dwarf_Off */
     bool sought_unlisted;
     GHashTable *by_offset; /* to a Unit; NULL for one that is listed and has not been read */
+    GHashTable *by_root;   /* from the Dwarf_CU of its `root` to a Unit */
     GPtrArray *units;
     GHashTable *paths;    /* from the address of libdw's text to a string's Id */
     GHashTable *children; /* from the address of an entry to a GArray of Dwarf_Die */
@@ -83,6 +84,7 @@ DebugInfo *debug_info_new(Binary *binary, Experiment *experiment) {
         .dwarf = binary_dwarf(binary),
         .unit_offsets = g_array_new(false, false, sizeof(Dwarf_Off)),
         .by_offset = g_hash_table_new(NULL, NULL),
+        .by_root = g_hash_table_new(NULL, NULL),
         .units = g_ptr_array_new_with_free_func(unit_free),
         .paths = g_hash_table_new(NULL, NULL),
         .children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
@@ -98,6 +100,7 @@ void debug_info_free(DebugInfo *info) {
     range_table_clear(&info->unlisted);
     g_array_unref(info->unit_offsets);
     g_hash_table_unref(info->by_offset);
+    g_hash_table_unref(info->by_root);
     g_ptr_array_unref(info->units);
     g_hash_table_unref(info->paths);
     g_hash_table_unref(info->children);
@@ -152,6 +155,7 @@ static Unit *read_unit(DebugInfo *info, Dwarf_Off offset) {
         unit->line_count = 0;
     index_unit(info, unit);
     g_ptr_array_add(info->units, unit);
+    g_hash_table_insert(info->by_root, unit->root.cu, unit);
     g_hash_table_insert(info->by_offset, GSIZE_TO_POINTER(offset), unit);
     return unit;
 }
@@ -244,15 +248,15 @@ static SourceLine line_in(DebugInfo *info, Dwarf_Die *die, unsigned file_attribu
     SourceLine result = {.line = die_number(die, line_attribute, 0)};
     Dwarf_Attribute file;
     Dwarf_Word index;
-    Dwarf_Die top, skeleton;
-    uint8_t type;
+    Dwarf_Die top;
     if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &file), &index) ||
-        dwarf_cu_info(file.cu, NULL, &type, &top, &skeleton, NULL, NULL, NULL))
+        dwarf_cu_info(file.cu, NULL, NULL, &top, NULL, NULL, NULL, NULL))
         return result;
-    if (type == DW_UT_split_compile)
-        top = skeleton;
+    const Unit *unit = g_hash_table_lookup(info->by_root, file.cu);
+    if (unit)
+        top = unit->top;
     Dwarf_Files *files;
-    if (top.addr && !dwarf_getsrcfiles(&top, &files, NULL))
+    if (!dwarf_getsrcfiles(&top, &files, NULL))
         result.file = add_path(info, &top, dwarf_filesrc(files, index, NULL, NULL));
     return result;
 }

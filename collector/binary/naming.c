@@ -229,7 +229,6 @@ static void keep_hottest_code(Naming *naming) {
 
 static void name_data(Naming *naming) {
     Experiment *experiment = naming->experiment;
-    g_auto(Types) types = types_new(experiment);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)variables_free);
     for (Id id = 0; id < experiment->modules.count; id++)
         g_ptr_array_add(all, naming->namers[id] ? variables_new(naming->namers[id]) : NULL);
@@ -237,13 +236,13 @@ static void name_data(Naming *naming) {
         progress_update(&naming->progress, "naming variables", id, experiment->variables.count);
         Id module = experiment->variables.at[id].module;
         if (naming->namers[module])
-            variables_name(all->pdata[module], &types, id);
+            variables_name(all->pdata[module], id);
     }
     for (Id id = 1; id < experiment->pointees.count; id++) {
         progress_update(&naming->progress, "naming heap blocks", id, experiment->pointees.count);
         Id module = experiment->locations.at[experiment->pointees.at[id].location].module;
         if (naming->namers[module])
-            pointee_name(naming->namers[module], all->pdata[module], &types, id);
+            pointee_name(naming->namers[module], all->pdata[module], id);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/isa/instruction.h"
 
-enum { STEP_LIMIT = 48, POINTER_BYTES = 8, RESULT_REGISTER = 0 };
+enum { STEP_LIMIT = 48, POINTER_BYTES = 8 };
 
 /* A register, or the memory at an offset from one. */
 typedef struct {
@@ -34,6 +34,9 @@ static void consider(Trace *trace, Dwarf_Die pointer, const char *name) {
         (dwarf_tag(&pointer) != DW_TAG_pointer_type && !type_is_descriptor(&pointer)) ||
         !die_link(&pointer, DW_AT_type, &type))
         return;
+    Dwarf_Die defined = type;
+    if (!type_size(&type) && types_resolve(variables_types(trace->variables), &defined))
+        type = defined;
     uint64_t size = type_size(&type);
     if (size < MAX(trace->size, 2) || (size == trace->size && trace->name->len))
         return;
@@ -192,10 +195,11 @@ static void step(Trace *trace, const Instruction *instruction) {
         trace->registers |= 1u << effect->to;
 }
 
-/* Goes past branches, which test for failure. True if the function returns the address. */
+/* Branches test for failure: it goes past one, and takes it after all if that way ends the program.
+ * True if the function returns the address. */
 static bool follow(Trace *trace) {
-    for (int steps = 0; steps < STEP_LIMIT && (trace->registers || trace->spill.in_memory);
-         steps++) {
+    Trace taken = {0};
+    for (int steps = 0; steps < STEP_LIMIT; steps++) {
         size_t size;
         const uint8_t *bytes = binary_bytes(trace->namer->binary, trace->address, &size);
         Instruction instruction;
@@ -204,29 +208,39 @@ static bool follow(Trace *trace) {
             break;
         const Outline *outline = &instruction.outline;
         step(trace, &instruction);
-        if (outline->flow == FLOW_RETURN)
-            return trace->registers >> RESULT_REGISTER & 1;
-        if (outline->flow == FLOW_INDIRECT_JUMP || outline->flow == FLOW_STOP ||
-            (outline_is_call(outline) && !namer_call_returns(trace->namer, outline)))
+        if (outline->flow == FLOW_RETURN || outline->flow == FLOW_INDIRECT_JUMP)
+            return outline->flow == FLOW_RETURN && trace->registers >> REGISTER_RESULT & 1;
+        trace->address = outline->target;
+        if (outline->flow == FLOW_BRANCH)
+            taken = *trace;
+        if (outline->flow != FLOW_JUMP)
+            trace->address = outline_end(outline);
+        if (outline->flow == FLOW_STOP ||
+            (outline_is_call(outline) && !namer_call_returns(trace->namer, outline))) {
+            trace->address = taken.address;
+            trace->registers = taken.registers;
+            trace->spill = taken.spill;
+            taken = (Trace){0};
+        }
+        if (!trace->registers && !trace->spill.in_memory && !taken.address)
             break;
-        trace->address = outline->flow == FLOW_JUMP ? outline->target : outline_end(outline);
     }
     return false;
 }
 
-void pointee_name(Namer *namer, Variables *variables, Types *types, Id id) {
+void pointee_name(Namer *namer, Variables *variables, Id id) {
     Experiment *experiment = namer->experiment;
     Pointee pointee = experiment->pointees.at[id];
     uint64_t call = experiment->locations.at[pointee.location].address;
     Unit *unit = namer->debug_info ? debug_info_unit(namer->debug_info, call, true) : NULL;
     g_autoptr(GString) name = g_string_new(NULL);
-    Trace trace = {namer, variables, .address = call + 1, .registers = 1 << RESULT_REGISTER,
+    Trace trace = {namer, variables, .address = call + 1, .registers = 1 << REGISTER_RESULT,
                    .name = name};
     if (!unit || !debug_info_function(namer->debug_info, unit, call, &trace.function))
         return;
     inspect_allocators(&trace, &trace.function, call, 0);
     pointee.returned = follow(&trace);
-    pointee.type = trace.size ? types_add(types, &trace.type) : 0;
+    pointee.type = trace.size ? types_add(variables_types(variables), &trace.type) : 0;
     pointee.pointer = experiment_add_string(experiment, name->str);
     *experiment_amend_pointee(experiment, id) = pointee;
 }

@@ -5,4 +5,4 @@
 #include "collector/binary/variables.h"
 
 /* Fills in a Pointee whose Location has been named. */
-void pointee_name(Namer *namer, Variables *variables, Types *types, Id pointee);
+void pointee_name(Namer *namer, Variables *variables, Id pointee);

@@ -161,12 +161,20 @@ bool type_first_member(Dwarf_Die *type, GString *path) {
            type_peel(type);
 }
 
-Types types_new(Experiment *experiment) {
-    return (Types){experiment, g_hash_table_new(NULL, NULL)};
+Types types_new(Experiment *experiment, TypeCompleter *complete, void *context) {
+    return (Types){experiment, complete, context, g_hash_table_new(NULL, NULL)};
 }
 
 void types_clear(Types *types) {
     g_clear_pointer(&types->added, g_hash_table_unref);
+}
+
+bool types_resolve(const Types *types, Dwarf_Die *type) {
+    if (!type_peel(type))
+        return false;
+    if (die_is_aggregate(type) && dwarf_hasattr(type, DW_AT_declaration) && dwarf_diename(type))
+        types->complete(types->context, type);
+    return true;
 }
 
 static Id add_type(Types *types, Dwarf_Die type, int depth);
@@ -235,6 +243,7 @@ static Id add_aggregate(Types *types, Dwarf_Die *die, Type type, int depth) {
         if (hidden < named)
             member.name = experiment_add_string(types->experiment, dwarf_diename(&child));
         member.type = add_type(types, member_type, depth + 1);
+        member.size = member.size ?: types->experiment->types.at[member.type].size;
         g_array_append_val(members, member);
     }
     type.kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
@@ -244,7 +253,7 @@ static Id add_aggregate(Types *types, Dwarf_Die *die, Type type, int depth) {
 static Id add_type(Types *types, Dwarf_Die die, int depth) {
     const char *alias = dwarf_diename(&die);
     void *known = NULL;
-    if (depth > DIE_DEPTH_LIMIT || !type_peel(&die) ||
+    if (depth > DIE_DEPTH_LIMIT || !types_resolve(types, &die) ||
         g_hash_table_lookup_extended(types->added, die.addr, NULL, &known))
         return GPOINTER_TO_UINT(known);
     g_hash_table_insert(types->added, die.addr, NULL);

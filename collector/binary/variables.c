@@ -17,16 +17,23 @@ struct Variables {
     Namer *namer;
     GHashTable *defined;  /* from an address to a Described */
     GHashTable *declared; /* likewise from a symbol's name */
-    unsigned read_units;  /* how many of the units that the namer read have been searched */
-    Dwarf_CU *searched;   /* the last of all units that has been */
+    GHashTable *classes;  /* from a bare name to a GArray of the Dwarf_Die that define one */
+    Types types;
+    unsigned read_units; /* how many of the units that the namer read have been searched */
+    Dwarf_CU *searched;  /* the last of all units that has been */
     bool exhausted;
 };
+
+static TypeCompleter complete_type;
 
 Variables *variables_new(Namer *namer) {
     Variables *variables = g_new0(Variables, 1);
     variables->namer = namer;
     variables->defined = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     variables->declared = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    variables->classes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    variables->types = types_new(namer->experiment, complete_type, variables);
     variables->exhausted = namer->debug_info_optional;
     return variables;
 }
@@ -36,7 +43,13 @@ void variables_free(Variables *variables) {
         return;
     g_hash_table_unref(variables->defined);
     g_hash_table_unref(variables->declared);
+    g_hash_table_unref(variables->classes);
+    types_clear(&variables->types);
     g_free(variables);
+}
+
+Types *variables_types(Variables *variables) {
+    return &variables->types;
 }
 
 static void insert_if_new(GHashTable *table, const void *key, Described described) {
@@ -46,7 +59,11 @@ static void insert_if_new(GHashTable *table, const void *key, Described describe
 
 static void index_variable(Variables *variables, Dwarf_Die *die, bool in_c_scope) {
     StaticPiece pieces[PIECE_LIMIT];
-    size_t count = die_static_pieces(die, pieces, PIECE_LIMIT);
+    /* A common block lies where its first member does. */
+    Dwarf_Die placed = *die;
+    if (dwarf_tag(die) == DW_TAG_common_block)
+        dwarf_child(die, &placed);
+    size_t count = die_static_pieces(&placed, pieces, PIECE_LIMIT);
     for (size_t i = 0; i < count; i++)
         insert_if_new(variables->defined, GSIZE_TO_POINTER(pieces[i].address),
                       (Described){*die, pieces[i]});
@@ -57,11 +74,23 @@ static void index_variable(Variables *variables, Dwarf_Die *die, bool in_c_scope
         insert_if_new(variables->declared, symbol, (Described){.die = *die});
 }
 
+static void index_class(Variables *variables, Dwarf_Die *die) {
+    const char *name = dwarf_hasattr(die, DW_AT_declaration) ? NULL : dwarf_diename(die);
+    if (!name)
+        return;
+    if (!g_hash_table_contains(variables->classes, name))
+        g_hash_table_insert(variables->classes, (char *)name,
+                            g_array_new(false, false, sizeof *die));
+    g_array_append_vals(g_hash_table_lookup(variables->classes, name), die, 1);
+}
+
 static void index_scope(Variables *variables, Dwarf_Die *scope, int depth) {
     FOR_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable || tag == DW_TAG_common_block)
             index_variable(variables, &child, !depth);
+        if (die_is_aggregate(&child))
+            index_class(variables, &child);
         bool may_hold = tag == DW_TAG_namespace || tag == DW_TAG_module ||
                         tag == DW_TAG_lexical_block || tag == DW_TAG_subprogram ||
                         die_is_aggregate(&child);
@@ -87,6 +116,28 @@ static bool search_next_unit(Variables *variables) {
     if (!variables->exhausted)
         index_scope(variables, type == DW_UT_skeleton && split.addr ? &split : &top, 0);
     return !variables->exhausted;
+}
+
+/* Compilers describe a C++ class only in the unit with its constructor or its table of methods. In
+ * C, two units may mean different structures by one name. */
+static void complete_type(void *context, Dwarf_Die *type) {
+    Variables *variables = context;
+    DebugInfo *info = variables->namer->debug_info;
+    g_autofree char *wanted = debug_info_full_name(info, type);
+    for (unsigned tried = 0; die_language(type) != LANGUAGE_C;) {
+        const GArray *found = g_hash_table_lookup(variables->classes, dwarf_diename(type));
+        if (!found || tried == found->len) {
+            if (!search_next_unit(variables))
+                return;
+            continue;
+        }
+        Dwarf_Die candidate = g_array_index(found, Dwarf_Die, tried++);
+        g_autofree char *name = debug_info_full_name(info, &candidate);
+        if (g_str_equal(name, wanted)) {
+            *type = candidate;
+            return;
+        }
+    }
 }
 
 /* The sampled code declares what it uses, which spares the search for the definition. */
@@ -117,7 +168,8 @@ static void append_name(const Variables *variables, Dwarf_Die *die, GString *nam
     g_string_replace(g_string_append(name, full), "(anonymous namespace)::", "", 0);
 }
 
-void variables_name(Variables *variables, Types *types, Id id) {
+void variables_name(Variables *variables, Id id) {
+    Types *types = &variables->types;
     Variable variable = types->experiment->variables.at[id];
     Symbol symbol;
     if (!symbols_find_data(variables->namer->symbols, variable.address, &symbol))

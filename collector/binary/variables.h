@@ -11,8 +11,9 @@ Variables *variables_new(Namer *namer);
 void variables_free(Variables *variables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
+Types *variables_types(Variables *variables);
 /* Fills in a Variable's name and type. */
-void variables_name(Variables *variables, Types *types, Id variable);
+void variables_name(Variables *variables, Id variable);
 /* The type of the variable that holds `address`, and the offset in it. Appends its name. */
 bool variables_find(Variables *variables, uint64_t address, Dwarf_Die *type, uint64_t *offset,
                     GString *name);

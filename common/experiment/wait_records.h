@@ -17,6 +17,7 @@ typedef struct {
 
 /* What the kernel tells of a blocked thread. The functions on its stack often tell more. */
 typedef enum {
+    BLOCKED_UNSEEN, /* nothing: no look at the thread fell into the wait */
     BLOCKED_IN_OTHER_CALL,
     BLOCKED_IN_FUTEX,
     BLOCKED_IN_SLEEP,
@@ -27,9 +28,9 @@ typedef enum {
     BLOCKED_CAUSE_COUNT,
 } BlockedCause;
 
-/* Blocked time of a thread's slices whose place is known. If `blocked_ns` is `length_ns`, the
- * thread was there throughout. If it is less, this is one observation's share of the many short
- * waits in that time. */
+/* A thread's waits hold all the blocked time of its slices. If `blocked_ns` is `length_ns`, the
+ * thread was there throughout. If it is less, this is one sighting's share of the many short waits
+ * in that time. */
 typedef struct {
     uint64_t start_ns, length_ns;
     uint64_t blocked_ns;

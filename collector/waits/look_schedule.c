@@ -1,0 +1,65 @@
+#include "collector/waits/look_schedule.h"
+
+#include "common/clock.h"
+
+#define FASTEST_GAP_NS (1 * MILLISECOND_NS)
+#define SLOW_GAP_NS (8 * MILLISECOND_NS)
+#define TICK_GAP_NS (50 * MILLISECOND_NS)
+#define MEMORY_NS (300 * MILLISECOND_NS)
+/* Savings let many threads that block at once be seen, but a round must not hold up the rings. */
+#define SAVINGS_NS (40 * MILLISECOND_NS)
+#define LONGEST_ROUND_NS (2 * MILLISECOND_NS)
+#define BRIEF_SHARE_THAT_MATTERS 0.02
+
+enum {
+    SIGHTINGS_PER_SLOWDOWN = 500,
+    COST_PERCENT_IF_SPARE = 10, /* of one CPU */
+    COST_PERCENT_IF_BUSY = 1,
+};
+
+LookSchedule look_schedule(uint64_t now_ns) {
+    return (LookSchedule){.last_ns = now_ns, .credit_ns = SAVINGS_NS, .random = g_random_int() | 1};
+}
+
+/* From half to one and a half times `gap_ns`, so that no periodic program keeps in step. */
+static uint64_t jitter(LookSchedule *schedule, uint64_t gap_ns) {
+    schedule->random = schedule->random * 1664525 + 1013904223;
+    return gap_ns / 2 + (gap_ns * schedule->random >> 32);
+}
+
+/* 0 if the collector need not wake for looks. */
+static uint64_t wanted_gap_ns(const LookSchedule *schedule, const LedgerBook *book,
+                              bool spare_cpu) {
+    if (schedule->brief_share < BRIEF_SHARE_THAT_MATTERS || schedule->credit_ns <= 0)
+        return spare_cpu ? SLOW_GAP_NS : 0;
+    /* The less of the time is in brief waits, the fewer looks find one and the less they tell. */
+    double rarity = CLAMP(0.25 / schedule->brief_share, 1, 8);
+    double gap_ns =
+        FASTEST_GAP_NS * rarity * (1 + (double)book->sightings / SIGHTINGS_PER_SLOWDOWN);
+    return MIN(gap_ns, SLOW_GAP_NS);
+}
+
+uint64_t look_schedule_begin(LookSchedule *schedule, LedgerBook *book, uint64_t now_ns,
+                             bool spare_cpu) {
+    /* Other wakes come when the program has been running, so they are no fair instants. */
+    if (schedule->next_ns != NEVER_NS && now_ns < schedule->next_ns)
+        return 0;
+    uint64_t elapsed_ns = now_ns - schedule->last_ns;
+    schedule->brief_share =
+        (schedule->brief_share * MEMORY_NS + (book->brief_ns - schedule->brief_ns)) /
+        (MEMORY_NS + elapsed_ns);
+    schedule->brief_ns = book->brief_ns;
+    schedule->last_ns = now_ns;
+    int64_t earned_ns =
+        elapsed_ns * (spare_cpu ? COST_PERCENT_IF_SPARE : COST_PERCENT_IF_BUSY) / 100;
+    schedule->credit_ns = MIN(schedule->credit_ns + earned_ns, (int64_t)SAVINGS_NS);
+
+    uint64_t gap_ns = wanted_gap_ns(schedule, book, spare_cpu);
+    book->look_gap_ns = gap_ns ? gap_ns : TICK_GAP_NS;
+    schedule->next_ns = gap_ns ? now_ns + jitter(schedule, gap_ns) : NEVER_NS;
+    return CLAMP(schedule->credit_ns, 0, (int64_t)LONGEST_ROUND_NS);
+}
+
+void look_schedule_spend(LookSchedule *schedule, uint64_t spent_ns) {
+    schedule->credit_ns -= spent_ns;
+}

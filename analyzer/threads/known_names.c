@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyzer/profile.h"
+
 bool name_matches_pattern(const char *name, const char *pattern) {
     if (*pattern == '*')
         return memmem(name, strlen(name), pattern + 1, strlen(pattern) - 2);
@@ -18,8 +20,7 @@ bool name_matches(const char *name, const char *const *patterns) {
 }
 
 const char *module_file_name(const Experiment *experiment, const Module *module) {
-    const char *path = experiment_text(experiment, module->path), *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return path_last_part(experiment_text(experiment, module->path));
 }
 
 bool is_openmp_library(const char *file_name) {
@@ -30,8 +31,8 @@ bool is_openmp_library(const char *file_name) {
 
 bool is_mpi_library(const char *file_name) {
     static const char *const patterns[] = {
-        "libmpi.*",     "libmpi_*",     "libmpich*",      "libmpifort*", "libmpicxx*",
-        "libopen-pal*", "libopen-rte*", "libmca_common*", "mca_*",       NULL};
+        "libmpi.*",     "libmpi_*",       "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",
+        "libopen-rte*", "libmca_common*", "mca_*",     "libpmix*",    NULL};
     return name_matches(file_name, patterns);
 }
 

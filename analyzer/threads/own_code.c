@@ -13,6 +13,7 @@ typedef struct {
 
 struct OwnCode {
     Choice *of_stack;
+    uint8_t *of_function;
 };
 
 static const char *const runtime_libraries[] = {
@@ -86,13 +87,14 @@ static Choice better(Choice inner, Choice outer) {
 
 static void *own_code_build(const Profile *profile) {
     const Experiment *experiment = profile->experiment;
-    g_autofree uint8_t *ranks = rank_functions(experiment);
+    uint8_t *ranks = rank_functions(experiment);
     g_autofree Choice *of_site = g_new0(Choice, experiment->sites.count);
     FOR_EACH_RECORD (site, experiment->sites) {
         Id id = ID_OF(site, experiment->sites);
         of_site[id] = better((Choice){id, ranks[site->function]}, of_site[site->inlined_at]);
     }
     OwnCode *own = g_new(OwnCode, 1);
+    own->of_function = ranks;
     own->of_stack = g_new0(Choice, experiment->stacks.count);
     FOR_EACH_RECORD (stack, experiment->stacks)
         own->of_stack[ID_OF(stack, experiment->stacks)] = better(
@@ -102,6 +104,7 @@ static void *own_code_build(const Profile *profile) {
 
 static void own_code_free(void *own) {
     g_free(((OwnCode *)own)->of_stack);
+    g_free(((OwnCode *)own)->of_function);
     g_free(own);
 }
 
@@ -112,4 +115,12 @@ const OwnCode *own_code_of(const Profile *profile) {
 
 Id own_code_site(const OwnCode *own, Id stack) {
     return own->of_stack[stack].site;
+}
+
+bool own_code_found(const OwnCode *own, Id stack) {
+    return own->of_stack[stack].rank == RANK_OWN;
+}
+
+bool own_code_has_function(const OwnCode *own, Id function) {
+    return own->of_function[function] == RANK_OWN;
 }

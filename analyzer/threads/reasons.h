@@ -20,6 +20,7 @@ typedef enum {
     REASON_OMP_IDLE, /* a worker between regions */
     REASON_OMP_WAIT, /* in the runtime, for a construct that could not be told */
     REASON_MPI,
+    REASON_MPI_HELPER, /* a thread of the MPI library's own */
     REASON_CONDITION,
     REASON_SEMAPHORE,
     REASON_JOIN,
@@ -54,4 +55,6 @@ const Reasons *reasons_of(const Profile *profile);
 
 /* What a thread that runs at `stack` is spinning for; REASON_NONE if it is working. */
 Reason reasons_of_running(const Reasons *reasons, Id stack);
+/* Whether it was sampled at a system call, and so has spent time in the kernel that was not. */
+bool reasons_at_system_call(const Reasons *reasons, Id stack);
 Reason reasons_of_blocked(const Reasons *reasons, Id stack, BlockedCause cause);

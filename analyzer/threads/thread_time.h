@@ -36,3 +36,5 @@ typedef void StretchVisitor(void *context, const Stretch *stretch);
 /* Visits the stretches that `selection` keeps, cut to its times, thread by thread in order of Id.
  */
 void thread_time_visit(const Selection *selection, StretchVisitor *visit, void *context);
+/* Whether the filters keep time that has no stack. */
+bool thread_time_keeps_stackless(const Selection *selection);

@@ -5,7 +5,7 @@
 #include "analyzer/threads/thread_time.h"
 
 typedef struct {
-    Id id; /* the Thread, or the Run of a rank */
+    Id id; /* the Thread, the Process, or the Run of a rank */
     uint64_t ns[STATE_COUNT];
     uint64_t mpi_ns; /* the spinning and blocked time that lies within MPI calls */
     uint64_t switches, migrations;
@@ -16,8 +16,11 @@ static inline uint64_t state_totals_sum(const StateTotals *totals) {
            totals->ns[STATE_PREEMPTED];
 }
 
+void state_totals_add(StateTotals *sum, const StateTotals *more);
+
 /* StateTotals in order of Id, of those that have any time in the selection. */
 GArray *totals_by_thread(const Selection *selection);
+GArray *totals_by_process(const Selection *selection);
 GArray *totals_by_rank(const Selection *selection);
 
 typedef struct {
@@ -30,6 +33,8 @@ typedef struct {
 
 /* WaitTotals for each site and reason, the longest first. */
 GArray *totals_by_wait(const Selection *selection);
+/* The same for each function and reason; `site` is that of `stack`. */
+GArray *totals_by_waiting_function(const Selection *selection);
 
 /* Time in a nested region counts for the inner one alone. */
 typedef struct {

@@ -1,0 +1,33 @@
+/* What the machine code around a location tells that its stack does not. Runtimes are stripped and
+ * end in tail calls, so often only the caller's instruction still names the function called.
+ * Without the code's bytes, every answer is "no" or 0. */
+#pragma once
+
+#include "common/experiment/experiment.h"
+
+/* The function that holds the location's machine code, whatever is inlined there. */
+Id location_outer_function(const Experiment *experiment, Id location);
+
+/* Whether a leaf is in a short loop that eases off, calls nothing and writes nothing. */
+bool location_spins(const Experiment *experiment, Id location);
+/* Whether a leaf is at a system call, or just after one. */
+bool location_at_system_call(const Experiment *experiment, Id location);
+/* Whether a caller's instruction is the first call after one through a register; `known` is set if
+ * its function makes any call through a register. */
+bool location_follows_callback(const Experiment *experiment, Id location, bool *known);
+
+typedef struct CodeClues CodeClues;
+
+/* Borrows `experiment`, which may gain any records but Codes and Lines. */
+CodeClues *code_clues_new(const Experiment *experiment);
+void code_clues_free(CodeClues *clues);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeClues, code_clues_free)
+
+/* The Code that a caller's instruction goes to. */
+Id code_clues_callee(const CodeClues *clues, Id location);
+/* The OpenMP body, a Function, whose address a caller's instruction passes. */
+Id code_clues_passed_body(const CodeClues *clues, Id location);
+
+/* Of a Code that left no frame: the Code that all its tail calls go to. If there is only one such
+ * call, `from` is filled in for it. */
+Id code_clues_tail_call(const CodeClues *clues, Id code, Location *from);

@@ -1,0 +1,209 @@
+#include "analyzer/threads/totals.h"
+
+#include <math.h>
+
+#include "common/clock.h"
+
+static void add_to_thread(void *context, const Stretch *stretch) {
+    StateTotals *totals = (StateTotals *)context + stretch->thread;
+    totals->ns[stretch->state] += stretch->ns;
+    totals->mpi_ns += stretch->reason == REASON_MPI ? stretch->ns : 0;
+}
+
+/* By Id of thread. */
+static StateTotals *sum_threads(const Selection *selection) {
+    const Experiment *experiment = selection->experiment;
+    StateTotals *threads = g_new0(StateTotals, experiment->threads.count);
+    thread_time_visit(selection, add_to_thread, threads);
+    FOR_EACH_RECORD (slice, experiment->slices) {
+        if (!slice->length_ns || !selection->threads[slice->thread] ||
+            !selection_keeps_cpu(selection, slice->cpu))
+            continue;
+        double kept = (double)selection_overlap_ns(selection, slice->start_ns,
+                                                   slice->start_ns + slice->length_ns) /
+                      slice->length_ns;
+        threads[slice->thread].switches += llround(slice->switches * kept);
+        threads[slice->thread].migrations += llround(slice->migrations * kept);
+    }
+    return threads;
+}
+
+static GArray *those_with_time(StateTotals *all, uint32_t count) {
+    GArray *kept = g_array_new(false, false, sizeof(StateTotals));
+    for (Id id = 1; id < count; id++) {
+        all[id].id = id;
+        if (state_totals_sum(&all[id]))
+            g_array_append_val(kept, all[id]);
+    }
+    return kept;
+}
+
+GArray *totals_by_thread(const Selection *selection) {
+    g_autofree StateTotals *threads = sum_threads(selection);
+    return those_with_time(threads, selection->experiment->threads.count);
+}
+
+void state_totals_add(StateTotals *sum, const StateTotals *more) {
+    for (ThreadState state = 0; state < STATE_COUNT; state++)
+        sum->ns[state] += more->ns[state];
+    sum->mpi_ns += more->mpi_ns;
+    sum->switches += more->switches;
+    sum->migrations += more->migrations;
+}
+
+static GArray *totals_by_owner(const Selection *selection, bool by_run) {
+    const Experiment *experiment = selection->experiment;
+    uint32_t count = by_run ? experiment->runs.count : experiment->processes.count;
+    g_autofree StateTotals *threads = sum_threads(selection), *owners = g_new0(StateTotals, count);
+    FOR_EACH_RECORD (thread, experiment->threads)
+        state_totals_add(
+            &owners[by_run ? experiment->processes.at[thread->process].run : thread->process],
+            &threads[ID_OF(thread, experiment->threads)]);
+    return those_with_time(owners, count);
+}
+
+GArray *totals_by_process(const Selection *selection) {
+    return totals_by_owner(selection, false);
+}
+
+GArray *totals_by_rank(const Selection *selection) {
+    return totals_by_owner(selection, true);
+}
+
+typedef struct {
+    WaitTotals totals;
+    Id last_thread;
+    uint64_t stack_ns;
+} WaitSum;
+
+typedef struct {
+    const Experiment *experiment;
+    const OwnCode *own;
+    bool by_line;
+    GHashTable *sums; /* WaitSum by site or function, and reason */
+    uint64_t *stack_ns;
+} WaitSums;
+
+static void add_to_wait(void *context, const Stretch *stretch) {
+    WaitSums *sums = context;
+    if (!stretch->reason)
+        return;
+    Id site = own_code_site(sums->own, stretch->stack);
+    uint64_t place = sums->by_line ? site : sums->experiment->sites.at[site].function;
+    void *key = GSIZE_TO_POINTER(place * REASON_COUNT + stretch->reason);
+    WaitSum *sum = g_hash_table_lookup(sums->sums, key);
+    if (!sum)
+        g_hash_table_insert(sums->sums, key, sum = g_new0(WaitSum, 1));
+    *(stretch->state == STATE_SPIN ? &sum->totals.spin_ns : &sum->totals.blocked_ns) += stretch->ns;
+    sum->totals.threads += sum->last_thread != stretch->thread;
+    sum->last_thread = stretch->thread;
+    sums->stack_ns[stretch->stack] += stretch->ns;
+    if (sums->stack_ns[stretch->stack] >= sum->stack_ns) {
+        sum->stack_ns = sums->stack_ns[stretch->stack];
+        sum->totals.stack = stretch->stack;
+        sum->totals.site = site;
+        sum->totals.reason = stretch->reason;
+    }
+}
+
+static int compare_waits(const void *a, const void *b) {
+    const WaitTotals *first = a, *second = b;
+    uint64_t first_ns = first->spin_ns + first->blocked_ns;
+    uint64_t second_ns = second->spin_ns + second->blocked_ns;
+    if (first_ns != second_ns)
+        return first_ns > second_ns ? -1 : 1;
+    return first->site != second->site ? (int)first->site - (int)second->site
+                                       : (int)first->reason - (int)second->reason;
+}
+
+static GArray *sum_waits(const Selection *selection, bool by_line) {
+    g_autoptr(GHashTable) table = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree uint64_t *stack_ns = g_new0(uint64_t, selection->experiment->stacks.count);
+    WaitSums sums = {selection->experiment, own_code_of(selection->profile), by_line, table,
+                     stack_ns};
+    thread_time_visit(selection, add_to_wait, &sums);
+    GArray *waits = g_array_new(false, false, sizeof(WaitTotals));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, table);
+    for (void *sum; g_hash_table_iter_next(&iterator, NULL, &sum);)
+        g_array_append_val(waits, ((WaitSum *)sum)->totals);
+    g_array_sort(waits, compare_waits);
+    return waits;
+}
+
+GArray *totals_by_wait(const Selection *selection) {
+    return sum_waits(selection, true);
+}
+
+GArray *totals_by_waiting_function(const Selection *selection) {
+    return sum_waits(selection, false);
+}
+
+/* The levels of many overlapping stretches are summed as their differences. */
+typedef struct {
+    uint64_t from_ns, to_ns;
+    double step_ns;
+    unsigned steps;
+    double *working, *present; /* `steps` + 2 each */
+} Levels;
+
+static void add_edge(const Levels *levels, double *differences, uint64_t time_ns, double change) {
+    double position =
+        (CLAMP(time_ns, levels->from_ns, levels->to_ns) - levels->from_ns) / levels->step_ns;
+    unsigned step = MIN(position, levels->steps);
+    differences[step] += change * (step + 1 - position);
+    differences[step + 1] += change * (position - step);
+}
+
+static void add_to_levels(void *context, const Stretch *stretch) {
+    Levels *levels = context;
+    if (!stretch->length_ns || stretch->reason == REASON_MPI_HELPER)
+        return;
+    double level = MIN((double)stretch->ns / stretch->length_ns, 1);
+    double *both[] = {levels->present, stretch->state == STATE_WORK ? levels->working : NULL};
+    for (unsigned i = 0; i < G_N_ELEMENTS(both) && both[i]; i++) {
+        add_edge(levels, both[i], stretch->start_ns, level);
+        add_edge(levels, both[i], stretch->start_ns + stretch->length_ns, -level);
+    }
+}
+
+static void add_wall_time(GArray *histogram, unsigned threads, double ns) {
+    if (ns < 1)
+        return;
+    if (threads >= histogram->len)
+        g_array_set_size(histogram, threads + 1);
+    g_array_index(histogram, uint64_t, threads) += ns;
+}
+
+static unsigned most_at_once(const Experiment *experiment) {
+    uint64_t cpus = 0;
+    FOR_EACH_RECORD (run, experiment->runs)
+        cpus += run->cpus ? run->cpus : UINT32_MAX;
+    return MIN(cpus, experiment->threads.count - 1);
+}
+
+GArray *totals_by_concurrency(const Selection *selection) {
+    enum { MOST_STEPS = 1 << 18 };
+    GArray *histogram = g_array_new(false, true, sizeof(uint64_t));
+    uint64_t length_ns = selection->to_ns - selection->from_ns;
+    if (!length_ns)
+        return histogram;
+    unsigned steps = CLAMP(length_ns / MILLISECOND_NS, 1, MOST_STEPS);
+    g_autofree double *working = g_new0(double, steps + 2), *present = g_new0(double, steps + 2);
+    Levels levels = {
+        selection->from_ns, selection->to_ns, (double)length_ns / steps, steps, working, present};
+    thread_time_visit(selection, add_to_levels, &levels);
+
+    bool counts_gaps = !thread_states_measured(selection->profile);
+    double level = 0, presence = 0, most = most_at_once(selection->experiment);
+    for (unsigned step = 0; step < steps; step++) {
+        level += working[step];
+        presence += present[step];
+        if (presence < 1e-6 && !counts_gaps) /* sampling was paused, or a filter left it out */
+            continue;
+        double threads = CLAMP(round(level * 1e6) / 1e6, 0, most), fewer = floor(threads);
+        add_wall_time(histogram, fewer, levels.step_ns * (fewer + 1 - threads));
+        add_wall_time(histogram, fewer + 1, levels.step_ns * (threads - fewer));
+    }
+    return histogram;
+}

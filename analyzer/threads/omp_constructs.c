@@ -15,7 +15,7 @@ static const struct {
     [CONSTRUCT_FORK] = {"[omp fork]", REASON_OMP_FORK, {"__kmp_fork_call", "gomp_team_start"}},
     [CONSTRUCT_END_BARRIER] = {"[omp end barrier]",
                                REASON_OMP_END_BARRIER,
-                               {"gomp_team_end", "__kmp_join_call"}},
+                               {"GOMP_parallel_end*", "gomp_team_end", "__kmp_join_call"}},
     [CONSTRUCT_BARRIER] = {"[omp barrier]",
                            REASON_OMP_BARRIER,
                            {"GOMP_barrier*", "GOMP_loop_end*", "GOMP_sections_end*",

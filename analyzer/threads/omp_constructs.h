@@ -5,9 +5,9 @@
 
 typedef enum {
     CONSTRUCT_UNKNOWN,
-    CONSTRUCT_PARALLEL, /* not yet told apart into the next two */
     CONSTRUCT_FORK,
     CONSTRUCT_END_BARRIER,
+    CONSTRUCT_PARALLEL, /* one of those two */
     CONSTRUCT_BARRIER,
     CONSTRUCT_IDLE,
     CONSTRUCT_TASKWAIT,

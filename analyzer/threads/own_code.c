@@ -2,8 +2,6 @@
 
 #include "analyzer/threads/known_names.h"
 
-#pragma weak profile_derived
-
 typedef enum { RANK_NONE, RANK_RUNTIME, RANK_INSTALLED, RANK_OWN } Rank;
 
 typedef struct {

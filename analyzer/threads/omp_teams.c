@@ -1,0 +1,258 @@
+#include "analyzer/threads/omp_teams.h"
+
+#include "analyzer/threads/omp_openers.h"
+#include "common/clock.h"
+
+#define SEVERAL UINT32_MAX
+/* The odds of what should not happen but might, as near the edge of a region. */
+#define UNLIKELY 0.01
+enum { NEIGHBOURS = 4, MOST_MOMENTS_OF_A_WAIT = 64 };
+
+/* A sample or a wait of an opener. */
+typedef struct {
+    uint64_t from_ns, to_ns;
+    const OmpStack *stack;
+} Moment;
+
+typedef struct {
+    bool is_worker, opens;
+    GArray *moments; /* of a thread that opens regions, in order of time */
+    Id opener;       /* of a worker: a Thread, or SEVERAL */
+    Id region;       /* of a worker: the Function of the body that it ran, or SEVERAL */
+    uint32_t draws;
+} Member;
+
+struct OmpTeams {
+    const Experiment *experiment;
+    OmpStacks *stacks;
+    OmpOpeners *openers;
+    Member *members;       /* by Thread */
+    Id *process_openers;   /* by Process: a Thread, or SEVERAL */
+    GHashTable *region_ns; /* by thread and outermost region's Function */
+    GHashTable *outermost; /* the Functions that were seen as such */
+};
+
+/* `ns` of a thread's time within the moment. */
+typedef void MomentVisitor(OmpTeams *teams, Id thread, Moment moment, uint64_t ns);
+
+static void visit_moments(OmpTeams *teams, MomentVisitor *visit) {
+    const Experiment *experiment = teams->experiment;
+    bool is_time = experiment->events.count > 1 && experiment->events.at[1].type == EVENT_TIME;
+    FOR_EACH_RECORD (sample, experiment->samples)
+        if (sample->event == 1)
+            visit(teams, sample->thread,
+                  (Moment){sample->time_ns, sample->time_ns,
+                           omp_stack(teams->stacks, sample->stack, false)},
+                  is_time ? sample->weight : MILLISECOND_NS);
+    FOR_EACH_RECORD (wait, experiment->waits)
+        visit(teams, wait->thread,
+              (Moment){wait->start_ns, wait->start_ns + wait->length_ns,
+                       omp_stack(teams->stacks, wait->stack, true)},
+              wait->blocked_ns);
+}
+
+static void note_one(Id *one, Id id) {
+    if (id)
+        *one = *one && *one != id ? SEVERAL : id;
+}
+
+static Id only(Id one) {
+    return one == SEVERAL ? 0 : one;
+}
+
+static void *region_key(const OmpTeams *teams, Id thread, Id region) {
+    const Experiment *experiment = teams->experiment;
+    return GSIZE_TO_POINTER(
+        (size_t)region_function(experiment, region) * experiment->threads.count + thread);
+}
+
+static uint64_t region_ns(const OmpTeams *teams, Id thread, Id region) {
+    return GPOINTER_TO_SIZE(
+        g_hash_table_lookup(teams->region_ns, region_key(teams, thread, region)));
+}
+
+static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) {
+    Member *member = &teams->members[thread];
+    member->is_worker |= moment.stack->worker;
+    if (!moment.stack->region)
+        return;
+    member->opens |= !moment.stack->worker;
+    g_hash_table_insert(teams->region_ns, region_key(teams, thread, moment.stack->region),
+                        GSIZE_TO_POINTER(region_ns(teams, thread, moment.stack->region) + ns));
+}
+
+/* Short waits that were summed become as many instants as samples of that time would be. */
+static void keep_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) {
+    GArray *moments = teams->members[thread].moments;
+    uint64_t length_ns = moment.to_ns - moment.from_ns;
+    if (moments && ns >= length_ns)
+        g_array_append_val(moments, moment);
+    if (!moments || ns >= length_ns)
+        return;
+    uint64_t count = MIN((ns + MILLISECOND_NS / 2) / MILLISECOND_NS, MOST_MOMENTS_OF_A_WAIT);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t time_ns = moment.from_ns + length_ns / count * i + length_ns / count / 2;
+        g_array_append_vals(moments, &(Moment){time_ns, time_ns, moment.stack}, 1);
+    }
+}
+
+static int compare_moments(const void *a, const void *b) {
+    const Moment *first = a, *second = b;
+    return (first->to_ns > second->to_ns) - (first->to_ns < second->to_ns);
+}
+
+static void learn_opener(OmpTeams *teams, Id thread) {
+    const Experiment *experiment = teams->experiment;
+    GArray *moments = teams->members[thread].moments;
+    g_array_sort(moments, compare_moments);
+    note_one(&teams->process_openers[experiment->threads.at[thread].process], thread);
+    for (const Moment *moment = (const Moment *)moments->data;
+         moment < (const Moment *)moments->data + moments->len; moment++) {
+        const OmpStack *stack = moment->stack;
+        Id outer = region_function(experiment, stack->region);
+        Id caller = experiment->stacks.at[stack->region].caller;
+        uint64_t samples = MAX((moment->to_ns - moment->from_ns) / MILLISECOND_NS, 1);
+        /* A truncated stack would only contradict the whole ones. */
+        if (!caller || !experiment->stacks.at[caller].location)
+            continue;
+        g_hash_table_add(teams->outermost, GUINT_TO_POINTER(outer));
+        omp_openers_add(teams->openers, thread, outer, caller, moment->from_ns, moment->to_ns,
+                        samples);
+        if (stack->under != caller || stack->entered != outer)
+            omp_openers_add(teams->openers, thread, stack->entered, stack->under, moment->from_ns,
+                            moment->to_ns, samples);
+    }
+}
+
+static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns G_GNUC_UNUSED) {
+    const OmpStack *stack = moment.stack;
+    if (!stack->root)
+        return;
+    Member *member = &teams->members[thread];
+    note_one(&member->opener, omp_openers_thread(teams->openers, thread, stack->root));
+    note_one(&member->region, region_function(teams->experiment, stack->region));
+    if (stack->under)
+        omp_openers_add_partial(teams->openers, thread, stack->entered, stack->under);
+}
+
+OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
+    OmpTeams *teams = g_new(OmpTeams, 1);
+    *teams = (OmpTeams){experiment,
+                        stacks,
+                        omp_openers_new(experiment),
+                        g_new0(Member, experiment->threads.count),
+                        g_new0(Id, experiment->processes.count),
+                        g_hash_table_new(NULL, NULL),
+                        g_hash_table_new(NULL, NULL)};
+    visit_moments(teams, count_moment);
+    for (Member *member = teams->members; member < teams->members + experiment->threads.count;
+         member++)
+        if (member->opens && !member->is_worker)
+            member->moments = g_array_new(false, false, sizeof(Moment));
+    visit_moments(teams, keep_moment);
+    for (Id thread = 1; thread < experiment->threads.count; thread++)
+        if (teams->members[thread].moments)
+            learn_opener(teams, thread);
+    visit_moments(teams, learn_worker);
+    return teams;
+}
+
+void omp_teams_free(OmpTeams *teams) {
+    if (!teams)
+        return;
+    for (Id thread = 0; thread < teams->experiment->threads.count; thread++)
+        g_clear_pointer(&teams->members[thread].moments, g_array_unref);
+    omp_openers_free(teams->openers);
+    g_free(teams->members);
+    g_free(teams->process_openers);
+    g_hash_table_unref(teams->region_ns);
+    g_hash_table_unref(teams->outermost);
+    g_free(teams);
+}
+
+static Id opener_of(const OmpTeams *teams, Id worker) {
+    Id opener = only(teams->members[worker].opener);
+    return opener ? opener
+                  : only(teams->process_openers[teams->experiment->threads.at[worker].process]);
+}
+
+/* The opener's moments on both sides of a time, the nearest first. */
+typedef struct {
+    const Moment *at[2 * NEIGHBOURS];
+    unsigned count;
+} Neighbours;
+
+static Neighbours find_neighbours(const OmpTeams *teams, Id opener, uint64_t time_ns) {
+    Neighbours neighbours = {.count = 0};
+    const GArray *array = teams->members[opener].moments;
+    if (!array)
+        return neighbours;
+    const Moment *moments = (const Moment *)array->data;
+    size_t after = 0;
+    for (size_t high = array->len; after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (moments[middle].to_ns < time_ns)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    if (after < array->len && moments[after].from_ns < time_ns) /* it was blocked just then */
+        return (Neighbours){{&moments[after]}, 1};
+    for (size_t before = after;
+         neighbours.count < 2 * NEIGHBOURS && (before || after < array->len);) {
+        bool earlier = before && (after == array->len || time_ns - moments[before - 1].to_ns <
+                                                             moments[after].from_ns - time_ns);
+        neighbours.at[neighbours.count++] = earlier ? &moments[--before] : &moments[after++];
+    }
+    return neighbours;
+}
+
+Id omp_teams_caller(OmpTeams *teams, Id worker, const OmpStack *stack, uint64_t time_ns) {
+    bool is_body = region_function(teams->experiment, stack->region) == stack->root;
+    if (is_body || omp_openers_know(teams->openers, worker, stack->root))
+        return omp_openers_find(teams->openers, worker, stack->root, time_ns);
+    /* A task that the opener never ran belongs to the region that it was in all the while. */
+    Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
+    Id region = 0;
+    for (unsigned i = 0; i < neighbours.count; i++)
+        note_one(&region, neighbours.at[i]->stack->region);
+    return only(region);
+}
+
+/* The odds that a worker waits at `place` while its opener is at `stack`. */
+static double odds_of_waiting(const OmpTeams *teams, Id worker, Id opener, WorkerPlace place,
+                              const OmpStack *stack) {
+    if (!stack->region || stack->construct == CONSTRUCT_FORK)
+        return place == WORKER_SOMEWHERE || place == WORKER_BETWEEN ? 1
+               : stack->region                                      ? UNLIKELY * UNLIKELY
+                                                                    : 0;
+    if (place == WORKER_INSIDE || place == WORKER_BETWEEN)
+        return place == WORKER_INSIDE ? 1 : UNLIKELY;
+    /* As much of the region's time as the worker was not seen in it. */
+    double missing = 1 - (double)region_ns(teams, worker, stack->region) /
+                             MAX(region_ns(teams, opener, stack->region), 1);
+    return MAX(missing, UNLIKELY);
+}
+
+const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place, uint64_t time_ns) {
+    Id opener = opener_of(teams, worker);
+    Neighbours neighbours = find_neighbours(teams, opener, time_ns);
+    double odds[2 * NEIGHBOURS], sum = 0;
+    for (unsigned i = 0; i < neighbours.count; i++)
+        sum += odds[i] =
+            odds_of_waiting(teams, worker, opener, place, neighbours.at[i]->stack) / (i + 1);
+    /* Steps of the golden ratio cover [0, 1) evenly, and the same way in every report. */
+    double draw = sum * (teams->members[worker].draws += 0x9e3779b9) / 0x1p32;
+    for (unsigned i = 0; i < neighbours.count; i++)
+        if ((draw -= odds[i]) < 0)
+            return neighbours.at[i]->stack;
+    return NULL;
+}
+
+Id omp_teams_nested_region(const OmpTeams *teams, Id worker) {
+    Id region = only(teams->members[worker].region);
+    return omp_openers_know(teams->openers, worker, region) &&
+                   !g_hash_table_contains(teams->outermost, GUINT_TO_POINTER(region))
+               ? region
+               : 0;
+}

@@ -1,0 +1,152 @@
+#include "analyzer/threads/openmp.h"
+
+#include "analyzer/threads/omp_teams.h"
+#include "common/clock.h"
+
+/* A worker's wait outlasts many things that its opener does, so it is divided into pieces. */
+enum { MOST_PIECES = 1 << 18 };
+
+typedef struct {
+    Experiment *experiment;
+    OmpStacks *stacks;
+    OmpTeams *teams;
+    GHashTable *grafts; /* the Stack that each caller and worker's stack make together */
+    GArray *path;
+} Rewriter;
+
+static void *graft_key(Id caller, Id stack) {
+    /* Pointers are hashed by their low half, which should depend on both. */
+    return GSIZE_TO_POINTER((size_t)caller << 32 | (stack ^ caller * UINT32_C(0x9e3779b9)));
+}
+
+/* `stack`, with `caller` beneath its root. */
+static Id graft(Rewriter *rewriter, Id caller, Id stack) {
+    if (!caller)
+        return stack;
+    Id result = 0;
+    g_array_set_size(rewriter->path, 0);
+    for (; stack; stack = rewriter->experiment->stacks.at[stack].caller) {
+        result = GPOINTER_TO_UINT(g_hash_table_lookup(rewriter->grafts, graft_key(caller, stack)));
+        if (result)
+            break;
+        g_array_append_val(rewriter->path, stack);
+    }
+    result = result ? result : caller;
+    for (unsigned i = rewriter->path->len; i--;) {
+        Id node = g_array_index(rewriter->path, Id, i);
+        result = experiment_add_stack(
+            rewriter->experiment, (Stack){result, rewriter->experiment->stacks.at[node].location});
+        g_hash_table_insert(rewriter->grafts, graft_key(caller, node), GUINT_TO_POINTER(result));
+    }
+    return result;
+}
+
+static Id without_kernel(const Experiment *experiment, Id stack) {
+    while (experiment->modules
+               .at[experiment->locations.at[experiment->stacks.at[stack].location].module]
+               .type == MODULE_KERNEL)
+        stack = experiment->stacks.at[stack].caller;
+    return stack;
+}
+
+static Id wait_under(Rewriter *rewriter, Id caller, const OmpStack *worker, Construct construct) {
+    Id leaf =
+        construct_location(rewriter->experiment, worker->module, construct, worker->at_system_call);
+    return experiment_add_stack(rewriter->experiment, (Stack){caller, leaf});
+}
+
+static Id end_of_nested_region(Rewriter *rewriter, Id thread, Id function, const OmpStack *worker,
+                               uint64_t time_ns) {
+    Experiment *experiment = rewriter->experiment;
+    Id region = experiment_add_stack(experiment, (Stack){0, region_location(experiment, function)});
+    Id caller = omp_teams_caller(rewriter->teams, thread,
+                                 &(OmpStack){.region = region, .root = function}, time_ns);
+    return wait_under(rewriter, graft(rewriter, caller, region), worker, CONSTRUCT_END_BARRIER);
+}
+
+/* For a worker with none of the program's frames. */
+static Id place_waiting_worker(Rewriter *rewriter, Id thread, const OmpStack *worker,
+                               uint64_t time_ns) {
+    Id nested = omp_teams_nested_region(rewriter->teams, thread);
+    if (nested && worker->place == WORKER_AT_END)
+        return end_of_nested_region(rewriter, thread, nested, worker, time_ns);
+    const OmpStack *opener = omp_teams_awaited(rewriter->teams, thread, worker->place, time_ns);
+    Id region = opener ? opener->region : 0;
+    if (worker->place == WORKER_INSIDE)
+        return graft(rewriter, region, worker->stack);
+    if (worker->place == WORKER_AT_END)
+        return wait_under(rewriter, region, worker, CONSTRUCT_END_BARRIER);
+    if (!opener)
+        return worker->place == WORKER_BETWEEN ? wait_under(rewriter, 0, worker, CONSTRUCT_IDLE)
+                                               : worker->stack;
+    if (!region)
+        return wait_under(rewriter, without_kernel(rewriter->experiment, opener->program), worker,
+                          CONSTRUCT_IDLE);
+    return wait_under(rewriter, region, worker,
+                      opener->construct == CONSTRUCT_FORK ? CONSTRUCT_FORK
+                      : worker->place == WORKER_BETWEEN   ? CONSTRUCT_IDLE
+                                                          : CONSTRUCT_END_BARRIER);
+}
+
+static Id rewrite(Rewriter *rewriter, Id thread, const OmpStack *stack, uint64_t time_ns) {
+    if (!stack->worker)
+        return stack->stack;
+    if (!stack->root)
+        return place_waiting_worker(rewriter, thread, stack, time_ns);
+    return graft(rewriter, omp_teams_caller(rewriter->teams, thread, stack, time_ns), stack->stack);
+}
+
+static uint64_t part_of(uint64_t whole, uint64_t parts, uint64_t of) {
+    return (unsigned __int128)whole * parts / of;
+}
+
+/* The first piece takes the wait's place, and the others are added. */
+static void rewrite_wait(Rewriter *rewriter, Id id, uint64_t piece_ns) {
+    Experiment *experiment = rewriter->experiment;
+    const Wait whole = experiment->waits.at[id];
+    const OmpStack *stack = omp_stack(rewriter->stacks, whole.stack, true);
+    uint64_t count = stack->worker ? whole.blocked_ns / piece_ns + 1 : 1;
+    for (uint64_t i = 0; i < count; i++) {
+        Wait piece = whole;
+        piece.start_ns += part_of(whole.length_ns, i, count);
+        piece.length_ns =
+            part_of(whole.length_ns, i + 1, count) - part_of(whole.length_ns, i, count);
+        piece.blocked_ns =
+            part_of(whole.blocked_ns, i + 1, count) - part_of(whole.blocked_ns, i, count);
+        piece.stack = rewrite(rewriter, whole.thread, stack, piece.start_ns + piece.length_ns / 2);
+        Wait *last = &experiment->waits.at[id];
+        if (!i) {
+            *last = piece;
+        } else if (last->stack == piece.stack) {
+            last->length_ns += piece.length_ns;
+            last->blocked_ns += piece.blocked_ns;
+        } else {
+            id = experiment_add_wait(experiment, piece);
+        }
+    }
+}
+
+static void rewrite_waits(Rewriter *rewriter) {
+    Experiment *experiment = rewriter->experiment;
+    uint64_t piece_ns = MILLISECOND_NS;
+    FOR_EACH_RECORD (wait, experiment->waits)
+        if (omp_stack(rewriter->stacks, wait->stack, true)->worker)
+            piece_ns += MIN(wait->blocked_ns / MOST_PIECES, UINT64_MAX - piece_ns);
+    for (Id id = 1, count = experiment->waits.count; id < count; id++)
+        rewrite_wait(rewriter, id, piece_ns);
+}
+
+void openmp_rewrite_stacks(Experiment *experiment) {
+    g_autoptr(OmpFrames) frames = omp_frames_new(experiment);
+    if (!frames)
+        return;
+    g_autoptr(OmpStacks) stacks = omp_stacks_new(experiment, frames);
+    g_autoptr(OmpTeams) teams = omp_teams_new(experiment, stacks);
+    g_autoptr(GHashTable) grafts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(Id));
+    Rewriter rewriter = {experiment, stacks, teams, grafts, path};
+    FOR_EACH_RECORD (sample, experiment->samples)
+        sample->stack = rewrite(&rewriter, sample->thread, omp_stack(stacks, sample->stack, false),
+                                sample->time_ns);
+    rewrite_waits(&rewriter);
+}

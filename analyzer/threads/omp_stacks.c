@@ -1,5 +1,7 @@
 #include "analyzer/threads/omp_stacks.h"
 
+#include "analyzer/threads/known_names.h"
+
 /* The state of a walk from a thread's root towards its leaf. */
 typedef struct {
     OmpStack so_far;
@@ -48,20 +50,27 @@ static void push_opened_region(OmpStacks *stacks, Walk *walk) {
     walk->opened = 0;
 }
 
+/* libgomp's workers loop: call a body, wait for the region's end, wait for the next region. */
+static WorkerPlace worker_place(const Experiment *experiment, Id location) {
+    const Module *module = &experiment->modules.at[experiment->locations.at[location].module];
+    const Function *function =
+        &experiment->functions.at[location_outer_function(experiment, location)];
+    if (!name_matches_pattern(module_file_name(experiment, module), "libgomp*") &&
+        !name_matches_pattern(experiment_text(experiment, function->name), "gomp_*"))
+        return WORKER_SOMEWHERE;
+    bool known, at_end = location_follows_callback(experiment, location, &known);
+    return !known ? WORKER_SOMEWHERE : at_end ? WORKER_AT_END : WORKER_BETWEEN;
+}
+
 static void enter_runtime(OmpStacks *stacks, Walk *walk, Id stack_id) {
     const Experiment *experiment = stacks->experiment;
     Stack stack = experiment->stacks.at[stack_id];
     walk->in_runtime = true;
     walk->so_far.module = experiment->locations.at[stack.location].module;
     if (omp_starts_worker(stacks->frames, stack_id)) {
-        bool known, at_end = location_follows_callback(experiment, stack.location, &known);
-        bool is_libgomp =
-            known && omp_frame(stacks->frames, stack.location)->callback != CALLS_PROGRAM;
         walk->so_far.worker = true;
         walk->so_far.program = 0;
-        walk->so_far.place = !is_libgomp ? WORKER_SOMEWHERE
-                             : at_end    ? WORKER_AT_END
-                                         : WORKER_BETWEEN;
+        walk->so_far.place = worker_place(experiment, stack.location);
         return;
     }
     const OmpCall *call = omp_call(stacks->frames, experiment->stacks.at[stack.caller].location);
@@ -117,11 +126,9 @@ static Walk step(OmpStacks *stacks, Id id) {
         omp_frame(stacks->frames, stacks->experiment->stacks.at[stack.caller].location)->callback;
     if (!walk.in_runtime && frame->owner == FRAME_RUNTIME)
         enter_runtime(stacks, &walk, id);
-    else if (walk.in_runtime && frame->owner != FRAME_RUNTIME && callback != CALLS_ITSELF)
+    else if (walk.in_runtime && (frame->owner == FRAME_PROGRAM ||
+                                 (frame->owner == FRAME_SYSTEM && callback != CALLS_ITSELF)))
         leave_runtime(stacks, &walk, frame->function, callback);
-    else if (walk.in_runtime && frame->owner == FRAME_PROGRAM &&
-             stacks->experiment->functions.at[frame->function].flags & FUNCTION_OUTLINED)
-        leave_runtime(stacks, &walk, frame->function, CALLS_PROGRAM);
     if (walk.in_runtime)
         descend_runtime(stacks, &walk, frame, callback);
     else

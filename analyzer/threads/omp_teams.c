@@ -20,13 +20,13 @@ typedef struct {
     Id opener;       /* of a worker: a Thread, or SEVERAL */
     Id region;       /* of a worker: the Function of the body that it ran, or SEVERAL */
     uint32_t draws;
-} Member;
+} Teammate;
 
 struct OmpTeams {
     const Experiment *experiment;
     OmpStacks *stacks;
     OmpOpeners *openers;
-    Member *members;       /* by Thread */
+    Teammate *members;     /* by Thread */
     Id *process_openers;   /* by Process: a Thread, or SEVERAL */
     GHashTable *region_ns; /* by thread and outermost region's Function */
     GHashTable *outermost; /* the Functions that were seen as such */
@@ -72,7 +72,7 @@ static uint64_t region_ns(const OmpTeams *teams, Id thread, Id region) {
 }
 
 static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) {
-    Member *member = &teams->members[thread];
+    Teammate *member = &teams->members[thread];
     member->is_worker |= moment.stack->worker;
     if (!moment.stack->region)
         return;
@@ -128,7 +128,7 @@ static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns 
     const OmpStack *stack = moment.stack;
     if (!stack->root)
         return;
-    Member *member = &teams->members[thread];
+    Teammate *member = &teams->members[thread];
     note_one(&member->opener, omp_openers_thread(teams->openers, thread, stack->root));
     note_one(&member->region, region_function(teams->experiment, stack->region));
     if (stack->under)
@@ -140,12 +140,12 @@ OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
     *teams = (OmpTeams){experiment,
                         stacks,
                         omp_openers_new(experiment),
-                        g_new0(Member, experiment->threads.count),
+                        g_new0(Teammate, experiment->threads.count),
                         g_new0(Id, experiment->processes.count),
                         g_hash_table_new(NULL, NULL),
                         g_hash_table_new(NULL, NULL)};
     visit_moments(teams, count_moment);
-    for (Member *member = teams->members; member < teams->members + experiment->threads.count;
+    for (Teammate *member = teams->members; member < teams->members + experiment->threads.count;
          member++)
         if (member->opens && !member->is_worker)
             member->moments = g_array_new(false, false, sizeof(Moment));

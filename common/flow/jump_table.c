@@ -44,7 +44,7 @@ static uint32_t last_write(Search *search, uint32_t before, uint8_t number) {
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof block);
     g_array_append_val(queue, block);
     for (guint next = 0; next < queue->len; next++)
-        FOR_EACH_NEIGHBOUR(from, graph->predecessors, g_array_index(queue, uint32_t, next)) {
+        FOR_EACH_NEIGHBOUR (from, graph->predecessors, g_array_index(queue, uint32_t, next)) {
             if (!g_hash_table_add(seen, GUINT_TO_POINTER(*from)))
                 continue;
             found =

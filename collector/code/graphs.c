@@ -1,8 +1,5 @@
 #include "collector/code/graphs.h"
 
-#pragma weak binary_bytes
-#pragma weak binary_code_range
-
 enum {
     MAX_FUNCTION_BYTES = 4 << 20, /* more would hold the collector up until samples are lost */
     MAX_PARTS = 8,

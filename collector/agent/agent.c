@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collector/agent/area.h"
+#include "collector/agent/exec.h"
+#include "collector/agent/timer.h"
 
 /* NULL if the collector has gone, or belongs to another user or namespace. */
 static void *attach(const char *setting) {
@@ -17,7 +19,10 @@ static void *attach(const char *setting) {
     AreaHeader *header = *rest == ':' ? shmat(segment, NULL, 0) : MAP_FAILED;
     if (header == MAP_FAILED)
         return NULL;
-    if (header->token != strtoull(rest + 1, NULL, 10)) {
+    /* The creator has no id here if this is another namespace of process ids. */
+    struct shmid_ds status;
+    if (header->token != strtoull(rest + 1, NULL, 10) || shmctl(segment, IPC_STAT, &status) != 0 ||
+        !status.shm_cpid) {
         shmdt(header);
         return NULL;
     }
@@ -32,14 +37,30 @@ __attribute__((constructor)) void agent_start(void) {
     started = true;
     int saved_errno = errno;
     void (*const starts[AREA_COUNT])(void *) = {timer_start, heap_start, calls_start};
-    for (char **entry = environ; *entry; entry++) {
-        if (strncmp(*entry, AREA_VARIABLE, strlen(AREA_VARIABLE)) != 0)
-            continue;
-        const char *rest = *entry + strlen(AREA_VARIABLE);
-        unsigned kind = rest[0] - '0';
-        void *area = kind < AREA_COUNT && rest[1] == '=' ? attach(rest + 2) : NULL;
+    exec_start();
+    for (unsigned kind = 0; kind < AREA_COUNT; kind++) {
+        const char *setting = exec_area_setting(kind);
+        void *area = setting ? attach(setting) : NULL;
         if (area && starts[kind])
             starts[kind](area);
     }
     errno = saved_errno;
+}
+
+void *agent_map(size_t size) {
+    int saved_errno = errno;
+    void *memory = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = saved_errno;
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+EXPORTED int dlclose(void *library) {
+    int saved_errno = errno;
+    timer_before_unload();
+    errno = saved_errno;
+    int result = NEXT(dlclose)(library);
+    timer_after_unload();
+    heap_after_unload();
+    return result;
 }

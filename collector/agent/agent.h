@@ -27,11 +27,17 @@ static inline uint64_t agent_clock_ns(clockid_t clock) {
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
+/* Zeroed memory, to be freed by the munmap system call; or NULL. */
+void *agent_map(size_t size);
+
 /* Starts the jobs for which the collector made an area, unless that has been done. */
 void agent_start(void);
 
 /* Each is called once after every exec, before the executable's constructors and before a second
  * thread exists; other libraries' constructors may have run. errno is restored afterwards. */
-void timer_start(void *area) __attribute__((weak));
-void heap_start(void *area) __attribute__((weak));
+void timer_start(void *area);
+void heap_start(void *area);
 void calls_start(void *area) __attribute__((weak));
+
+/* Tells the collector that other code may now take the addresses of a library. */
+void heap_after_unload(void);

@@ -1,0 +1,335 @@
+/* Stands in front of the program's allocator and of mmap. Blocks keep their sizes and places, since
+ * those are what is being measured. */
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collector/agent/agent.h"
+#include "collector/agent/heap_sites.h"
+
+enum {
+    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
+    HUGE_BYTES = 256 << 10, /* always logged */
+    REGION_COUNT = 1 << (ADDRESS_BITS - SHADOW_REGION_BITS),
+    /* Small blocks that are logged and alive at once: their deaths must fit in the mailbox. */
+    MOST_LOGGED = 8192,
+    MOST_LOGGED_PER_SITE = 128,
+    /* A thread's births of each class of size that are logged: at a stretch, and in the long run.
+     */
+    BUDGET_BURST = 1024,
+    BUDGET_PER_STAMP = 32,
+};
+
+#define THIS_FRAME ((const uint64_t *)__builtin_dwarf_cfa())
+#define HOT static inline __attribute__((always_inline))
+
+typedef struct {
+    uint64_t stamp;
+    int left;
+} Budget;
+
+static HeapArea *area; /* NULL unless blocks are being named */
+static HeapTables tables;
+static atomic_int logged_count;
+static bool saw_free;
+
+static THREAD_LOCAL struct {
+    uint64_t spent_stamp; /* until the next stamp, small blocks go to the shadow alone */
+    Budget small, large;
+    uint64_t fork_ns;
+} thread;
+
+static struct {
+    void *(*malloc)(size_t);
+    void (*free)(void *);
+    void *(*calloc)(size_t, size_t);
+    void *(*realloc)(void *, size_t);
+} next;
+
+/* False for a call from within dlsym, which copes with being refused memory. */
+static __attribute__((noinline)) bool find_allocator(void) {
+    static THREAD_LOCAL bool finding;
+    if (finding)
+        return false;
+    finding = true;
+    next.free = dlsym(RTLD_NEXT, "free");
+    next.calloc = dlsym(RTLD_NEXT, "calloc");
+    next.realloc = dlsym(RTLD_NEXT, "realloc");
+    next.malloc = dlsym(RTLD_NEXT, "malloc");
+    finding = false;
+    return true;
+}
+
+HOT bool has_allocator(void) {
+    return next.malloc || find_allocator();
+}
+
+static bool send_block(HeapMessageKind kind, const void *address, size_t size,
+                       const uint64_t *frame) {
+    uint64_t frames[HEAP_MOST_FRAMES];
+    size_t frame_bytes = frame ? heap_sites_trace(frame, frames) * sizeof *frames : 0;
+    BlockMessage *message = mailbox_claim(&area->mailbox, kind, sizeof *message + frame_bytes);
+    if (!message)
+        return false;
+    message->address = (uintptr_t)address;
+    message->size = size;
+    memcpy(message->frames, frames, frame_bytes);
+    mailbox_send(&area->mailbox, &message->header);
+    return true;
+}
+
+/* Births leave room for deaths, which must not go missing. */
+static bool send_birth(HeapMessageKind kind, const void *address, size_t size,
+                       const uint64_t *frame) {
+    return !mailbox_is_crowded(&area->mailbox) && send_block(kind, address, size, frame);
+}
+
+static void send_death(HeapMessageKind kind, const void *address, size_t size) {
+    if (!send_block(kind, address, size, NULL))
+        area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
+}
+
+HOT ShadowEntry **region_of(const void *block) {
+    return &tables.regions[((uintptr_t)block >> SHADOW_REGION_BITS) % REGION_COUNT];
+}
+
+HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
+    return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> tables.granule_bits);
+}
+
+static ShadowEntry *make_entry(const void *block) {
+    ShadowEntry **region = region_of(block), *none = NULL;
+    size_t size = (sizeof **region << SHADOW_REGION_BITS) >> tables.granule_bits;
+    ShadowEntry *fresh = *region ? NULL : agent_map(size);
+    if (fresh && !__atomic_compare_exchange_n(region, &none, fresh, false, __ATOMIC_SEQ_CST,
+                                              __ATOMIC_SEQ_CST))
+        syscall(SYS_munmap, fresh, size);
+    return *region ? entry_in(*region, block) : NULL;
+}
+
+HOT ShadowEntry describe(const void *block, size_t size, uint64_t stamp, uint32_t site) {
+    return (ShadowEntry){
+        {.word = (uintptr_t)block >> 3, .size = size, .site = site, .stamp = stamp}};
+}
+
+/* The collector may read an entry at any moment. */
+HOT void store(ShadowEntry *entry, ShadowEntry value) {
+    __atomic_store_n(&entry->bits, value.bits, __ATOMIC_RELAXED);
+}
+
+static bool spend(Budget *budget, uint64_t stamp) {
+    if (budget->stamp != stamp) {
+        enum { STAMP_UNITS = 10 };
+        uint64_t earned = (stamp - budget->stamp) * BUDGET_PER_STAMP / STAMP_UNITS;
+        *budget = (Budget){stamp, (int)MIN(budget->left + earned, BUDGET_BURST)};
+    }
+    return budget->left > 0 && budget->left--;
+}
+
+static __attribute__((noinline)) void log_death(const void *block, ShadowEntry entry) {
+    send_death(HEAP_DEATH, block, 0);
+    if (entry.size) {
+        heap_sites[entry.site].logged--;
+        logged_count--;
+    }
+}
+
+static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame) {
+    uint64_t stamp = area->stamp;
+    ShadowEntry entry = describe(block, size, stamp, heap_sites_find(frame));
+    HeapSite *site = &heap_sites[entry.site];
+    if (!spend(&thread.small, stamp))
+        thread.spent_stamp = stamp;
+    else if (site->logged < MOST_LOGGED_PER_SITE && logged_count < MOST_LOGGED)
+        entry.logged = send_birth(HEAP_BIRTH, block, size, frame);
+    if (entry.logged) {
+        site->logged++;
+        logged_count++;
+    }
+    return entry;
+}
+
+static __attribute__((noinline)) void add_slowly(const void *block, size_t size,
+                                                 const uint64_t *frame) {
+    ShadowEntry *entry = block && size ? make_entry(block) : NULL, value = {0};
+    if (!entry)
+        return;
+    /* The last block here was freed behind the agent's back. */
+    if (entry->logged)
+        log_death(block, *entry);
+    if (size < SMALL_BYTES)
+        value = add_small(block, size, frame);
+    else if (size >= HUGE_BYTES || spend(&thread.large, area->stamp))
+        value.logged = send_birth(HEAP_BIRTH, block, size, frame);
+    store(entry, value);
+}
+
+HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
+    ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
+    uint64_t stamp = atomic_load_explicit(&area->stamp, memory_order_relaxed);
+    if (__builtin_expect(
+            region && size < SMALL_BYTES && stamp == thread.spent_stamp && !entry->logged, true))
+        store(entry, describe(block, size, stamp, heap_sites_find(frame)));
+    else
+        add_slowly(block, size, frame);
+    /* The frame must outlive the walk: no tail call. */
+    __asm__ volatile("" ::: "memory");
+    return block;
+}
+
+HOT void remove_block(const void *block) {
+    ShadowEntry *region = *region_of(block);
+    if (!region)
+        return;
+    ShadowEntry *entry = entry_in(region, block), old = *entry;
+    store(entry, (ShadowEntry){0});
+    if (__builtin_expect(old.logged, false))
+        log_death(block, old);
+}
+
+EXPORTED void *malloc(size_t size) {
+    if (!area)
+        return has_allocator() ? next.malloc(size) : NULL;
+    return add_block(next.malloc(size), size, THIS_FRAME);
+}
+
+EXPORTED void free(void *block) {
+    if (area)
+        remove_block(block);
+    else if (!has_allocator())
+        return;
+    else if (!block)
+        saw_free = true;
+    next.free(block);
+}
+
+EXPORTED void *calloc(size_t count, size_t size) {
+    if (!area)
+        return has_allocator() ? next.calloc(count, size) : NULL;
+    return add_block(next.calloc(count, size), count * size, THIS_FRAME);
+}
+
+EXPORTED void *realloc(void *block, size_t size) {
+    if (!area)
+        return has_allocator() ? next.realloc(block, size) : NULL;
+    remove_block(block);
+    return add_block(next.realloc(block, size), size, THIS_FRAME);
+}
+
+#define DEFINE_ALIGNED(name)                                             \
+    EXPORTED void *name(size_t alignment, size_t size) {                 \
+        if (!area)                                                       \
+            return NEXT(name)(alignment, size);                          \
+        return add_block(NEXT(name)(alignment, size), size, THIS_FRAME); \
+    }
+DEFINE_ALIGNED(aligned_alloc)
+DEFINE_ALIGNED(memalign)
+
+EXPORTED void *valloc(size_t size) {
+    void *block = NEXT(valloc)(size);
+    return area ? add_block(block, size, THIS_FRAME) : block;
+}
+
+EXPORTED int posix_memalign(void **block, size_t alignment, size_t size) {
+    int result = NEXT(posix_memalign)(block, alignment, size);
+    if (area && result == 0)
+        add_block(*block, size, THIS_FRAME);
+    return result;
+}
+
+/* A file's mapping goes by the file's name. */
+EXPORTED void *mmap(void *place, size_t size, int protection, int flags, int fd, off_t offset) {
+    if (!area)
+        return NEXT(mmap)(place, size, protection, flags, fd, offset);
+    if (flags & MAP_FIXED)
+        send_death(HEAP_UNMAP, place, roundup(size, PAGE_BYTES));
+    void *block = NEXT(mmap)(place, size, protection, flags, fd, offset);
+    if (block != MAP_FAILED && (flags & MAP_ANONYMOUS) && !(flags & MAP_STACK))
+        send_birth(HEAP_MAP, block, size, THIS_FRAME);
+    return block;
+}
+
+EXPORTED void *mmap64(void *, size_t, int, int, int, off64_t) __attribute__((alias("mmap")));
+
+EXPORTED int munmap(void *block, size_t size) {
+    if (area)
+        send_death(HEAP_UNMAP, block, roundup(size, PAGE_BYTES));
+    return NEXT(munmap)(block, size);
+}
+
+EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
+    va_list list;
+    va_start(list, flags);
+    void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : NULL;
+    va_end(list);
+    if (area)
+        send_death(HEAP_UNMAP, old, roundup(old_size, PAGE_BYTES));
+    void *block = NEXT(mremap)(old, old_size, size, flags, place);
+    if (area && block != MAP_FAILED)
+        send_birth(HEAP_MAP, block, size, THIS_FRAME);
+    return block;
+}
+
+void heap_after_unload(void) {
+    if (area)
+        send_death(HEAP_UNLOAD, NULL, 0);
+}
+
+static void send_start(HeapArea *shared, pid_t parent_pid) {
+    StartMessage *message = mailbox_claim(&shared->mailbox, HEAP_START, sizeof *message);
+    if (!message)
+        return;
+    message->tables = tables;
+    message->parent_pid = parent_pid;
+    if (parent_pid)
+        message->header.time_ns = thread.fork_ns;
+    mailbox_send(&shared->mailbox, &message->header);
+}
+
+static void prepare_fork(void) {
+    thread.fork_ns = agent_clock_ns(CLOCK_MONOTONIC);
+}
+
+static void enter_child(void) {
+    /* In a new namespace of process ids, ours would mean nothing to the collector. */
+    pid_t parent_pid = getppid();
+    if (!parent_pid)
+        area = NULL;
+    if (area)
+        send_start(area, parent_pid);
+}
+
+/* An allocator in the executable, or preloaded in front of the agent, gets the calls instead. */
+static bool calls_reach_agent(void) {
+    void (*volatile programs_free)(void *) = dlsym(RTLD_DEFAULT, "free");
+    saw_free = false;
+    programs_free(NULL);
+    return saw_free;
+}
+
+/* No two blocks of the C library's allocator begin within 32 bytes. */
+static unsigned granule_bits(void) {
+    Dl_info allocator, library;
+    bool known = dladdr(next.malloc, &allocator) && dladdr(gnu_get_libc_version(), &library);
+    return known && allocator.dli_fbase == library.dli_fbase ? 5 : 3;
+}
+
+void heap_start(void *shared) {
+    ShadowEntry **regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *regions) : NULL;
+    if (regions)
+        tables = (HeapTables){regions, heap_sites, granule_bits(), (uintptr_t)next.malloc};
+    send_start(shared, 0);
+    if (!regions)
+        return;
+    heap_sites_start(shared);
+    pthread_atfork(prepare_fork, NULL, enter_child);
+    area = shared;
+}

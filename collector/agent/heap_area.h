@@ -1,0 +1,85 @@
+/* What the agent and the collector share in order to name heap blocks.
+ *
+ * A program may allocate tens of millions of blocks a second, of which samples hit a thousand. So
+ * the agent describes each small block with one store to a shadow of the heap, in the program's own
+ * memory, which the collector reads only when a sample needs it. Large blocks, and as many small
+ * ones as a budget allows, are also logged: their births and deaths are sent with exact times. */
+#pragma once
+
+#include "collector/agent/mailbox.h"
+
+enum {
+    HEAP_MOST_FRAMES = 16,
+    SITE_BITS = 16,
+    SITE_COUNT = 1 << SITE_BITS,
+    ADDRESS_BITS = 47,
+    SHADOW_REGION_BITS = 28, /* each such region of addresses has its own array of entries */
+    SHADOW_SIZE_BITS = 14,   /* blocks of fewer bytes than this can count are small */
+    STAMP_BITS = 31,
+    STAMP_UNIT_BITS = 20, /* a stamp counts about milliseconds */
+};
+
+typedef struct {
+    _Alignas(64) _Atomic uint64_t stamp;   /* the time of the collector's latest look */
+    _Alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
+    /* Return addresses that the collector found to be in the program's own code, by their hash. */
+    _Atomic uint64_t own_code[SITE_COUNT];
+    Mailbox mailbox;
+} HeapArea;
+
+static inline uint32_t site_hash(uint64_t key) {
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS);
+}
+
+/* A call that led to an allocator, in a table that only grows. Its key is a return address, and
+ * above that the number of the Site that was called; 0 for the allocator itself. */
+typedef struct {
+    _Atomic uint64_t key;
+    uint32_t frame_bytes;
+    bool keeps_frame_pointer, own;
+    _Atomic uint16_t logged; /* small blocks from here that are alive and logged */
+} HeapSite;
+
+/* The live block that begins in one granule of the heap; all zeros if there is none. */
+typedef union {
+    struct {
+        uint64_t logged : 1;
+        uint64_t word : 2;                /* bits 3 and 4 of its address */
+        uint64_t size : SHADOW_SIZE_BITS; /* 0 if it is large */
+        uint64_t site : SITE_BITS;
+        uint64_t stamp : STAMP_BITS; /* the area's, just after the allocator returned */
+    };
+    uint64_t bits;
+} ShadowEntry;
+
+/* Where a process keeps its tables. */
+typedef struct {
+    ShadowEntry **regions;
+    HeapSite *sites;
+    uint64_t granule_bits;
+    uint64_t allocator; /* the address of the real malloc; 0 if the program bypasses the agent's */
+} HeapTables;
+
+typedef enum {
+    HEAP_START,  /* StartMessage, after an exec or a fork */
+    HEAP_BIRTH,  /* BlockMessage */
+    HEAP_DEATH,  /* BlockMessage: the address only */
+    HEAP_MAP,    /* BlockMessage */
+    HEAP_UNMAP,  /* BlockMessage: no frames */
+    HEAP_ASK,    /* BlockMessage: is this return address in the program's own code? */
+    HEAP_UNLOAD, /* after dlclose */
+} HeapMessageKind;
+
+typedef struct {
+    Message header;
+    HeapTables tables;
+    int32_t parent_pid; /* 0 after an exec */
+} StartMessage;
+
+/* A birth is sent before the program has the block, and a death before the allocator has it back.
+ */
+typedef struct {
+    Message header;
+    uint64_t address, size;
+    uint64_t frames[]; /* return addresses, innermost first */
+} BlockMessage;

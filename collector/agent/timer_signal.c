@@ -1,0 +1,93 @@
+/* The timers' signal, and the stacks on which it is handled. A thread's own stack may be too small
+ * for the kernel's signal frame, so each gets an alternate one that the program does not see. */
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collector/agent/agent.h"
+#include "collector/agent/timer.h"
+#include "common/isa/frames.h"
+
+/* Generous, since the program's own SA_ONSTACK handlers run here if it gave them no stack. */
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+typedef void SignalHandler(int number, siginfo_t *info, void *context);
+
+static void (*timer_handler)(ucontext_t *context);
+static SignalHandler *_Atomic library_handler;
+static THREAD_LOCAL void *signal_stack;
+
+DEFINE_SIGNAL_RESTORER(return_from_signal);
+
+static void handle_signal(int number, siginfo_t *info, void *context) {
+    if (info->si_code == SI_TIMER) {
+        int saved_errno = errno;
+        timer_handler(context);
+        errno = saved_errno;
+    } else if (library_handler) {
+        library_handler(number, info, context);
+    }
+}
+
+void timer_signal_install(void (*handler)(ucontext_t *context)) {
+    timer_handler = handler;
+    KernelSignalAction action;
+    syscall(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &action, sizeof action.mask);
+    if (action.handler == handle_signal)
+        return;
+    if (action.flags & SA_SIGINFO)
+        library_handler = action.handler;
+    action = (KernelSignalAction){
+        .handler = handle_signal,
+        .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SIGNAL_HAS_RESTORER,
+        .restorer = return_from_signal,
+        /* No handler of the program may run inside ours: it might jump away, or fork. */
+        .mask = UINT64_MAX,
+    };
+    syscall(SYS_rt_sigaction, TIMER_SIGNAL, &action, NULL, sizeof action.mask);
+}
+
+/* The first call installs the library's handler over ours; it ignores the timers' signals. */
+EXPORTED int pthread_cancel(pthread_t thread) {
+    int result = NEXT(pthread_cancel)(thread);
+    if (timer_handler)
+        timer_signal_install(timer_handler);
+    return result;
+}
+
+static bool use_signal_stack(void) {
+    stack_t stack = {.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_BYTES};
+    return syscall(SYS_sigaltstack, &stack, NULL) == 0;
+}
+
+void timer_signal_enter_thread(void) {
+    uint64_t mask = UINT64_C(1) << (TIMER_SIGNAL - 1);
+    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    stack_t present;
+    signal_stack = agent_map(SIGNAL_STACK_BYTES);
+    if (signal_stack && syscall(SYS_sigaltstack, NULL, &present) == 0 &&
+        (present.ss_flags & SS_DISABLE))
+        use_signal_stack();
+}
+
+void timer_signal_leave_thread(void) {
+    stack_t present, none = {.ss_flags = SS_DISABLE};
+    if (!signal_stack || syscall(SYS_sigaltstack, NULL, &present) != 0 ||
+        (present.ss_sp == signal_stack && syscall(SYS_sigaltstack, &none, NULL) != 0))
+        return;
+    syscall(SYS_munmap, signal_stack, SIGNAL_STACK_BYTES);
+    signal_stack = NULL;
+}
+
+EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
+    int result = NEXT(sigaltstack)(stack, old);
+    if (result != 0 || !signal_stack)
+        return result;
+    if (old && old->ss_sp == signal_stack)
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    if (stack && (stack->ss_flags & SS_DISABLE))
+        use_signal_stack();
+    return 0;
+}

@@ -10,7 +10,8 @@ typedef struct {
 } Choice;
 
 struct OwnCode {
-    Choice *of_stack;
+    const Experiment *experiment;
+    Choice *of_site, *of_stack;
     uint8_t *of_function;
 };
 
@@ -86,13 +87,13 @@ static Choice better(Choice inner, Choice outer) {
 static void *own_code_build(const Profile *profile) {
     const Experiment *experiment = profile->experiment;
     uint8_t *ranks = rank_functions(experiment);
-    g_autofree Choice *of_site = g_new0(Choice, experiment->sites.count);
+    Choice *of_site = g_new0(Choice, experiment->sites.count);
     FOR_EACH_RECORD (site, experiment->sites) {
         Id id = ID_OF(site, experiment->sites);
         of_site[id] = better((Choice){id, ranks[site->function]}, of_site[site->inlined_at]);
     }
     OwnCode *own = g_new(OwnCode, 1);
-    own->of_function = ranks;
+    *own = (OwnCode){experiment, .of_site = of_site, .of_function = ranks};
     own->of_stack = g_new0(Choice, experiment->stacks.count);
     FOR_EACH_RECORD (stack, experiment->stacks)
         own->of_stack[ID_OF(stack, experiment->stacks)] = better(
@@ -100,9 +101,11 @@ static void *own_code_build(const Profile *profile) {
     return own;
 }
 
-static void own_code_free(void *own) {
-    g_free(((OwnCode *)own)->of_stack);
-    g_free(((OwnCode *)own)->of_function);
+static void own_code_free(void *data) {
+    OwnCode *own = data;
+    g_free(own->of_site);
+    g_free(own->of_stack);
+    g_free(own->of_function);
     g_free(own);
 }
 
@@ -113,6 +116,10 @@ const OwnCode *own_code_of(const Profile *profile) {
 
 Id own_code_site(const OwnCode *own, Id stack) {
     return own->of_stack[stack].site;
+}
+
+Id own_code_location_site(const OwnCode *own, Id location) {
+    return own->of_site[own->experiment->locations.at[location].site].site;
 }
 
 bool own_code_found(const OwnCode *own, Id stack) {

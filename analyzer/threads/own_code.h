@@ -13,6 +13,8 @@ const OwnCode *own_code_of(const Profile *profile);
  * Without one, that of its innermost frame in an installed library other than the language's or
  * the threads' runtime; failing that too, its innermost. 0 for a stack without frames. */
 Id own_code_site(const OwnCode *own, Id stack);
-/* Whether that site is the program's own, and not one of the stand-ins. */
+/* The same of the frames at one Location. */
+Id own_code_location_site(const OwnCode *own, Id location);
+/* Whether the stack's site is the program's own, and not one of the stand-ins. */
 bool own_code_found(const OwnCode *own, Id stack);
 bool own_code_has_function(const OwnCode *own, Id function);

@@ -16,3 +16,11 @@ void objects_forget(Objects *objects, const LiveThread *thread);
 /* What held `address` at `raw_ns`, a time near that of the record in hand. Added if new; 0 if
  * nothing is known to be mapped there. */
 Id objects_find(Objects *objects, const LiveThread *thread, uint64_t address, uint64_t raw_ns);
+
+/* What Object.inode holds for a mapping. A System V segment's inode is its id, which may be 0. */
+static inline uint64_t shared_inode(const Mapping *mapping) {
+    if (!mapping->shared)
+        return 0;
+    return !mapping->inode && g_str_has_prefix(mapping->path, "/SYSV") ? UINT64_MAX
+                                                                       : mapping->inode;
+}

@@ -24,13 +24,6 @@ static const Field first_touch_fields[] = {
 };
 DEFINE_SCHEMA(FirstTouch, "TOUC", first_touch_fields, .streamed = true);
 
-static const Field watch_fields[] = {
-    TIME(Watch, start_ns),         TIME(Watch, end_ns),         NEARBY(Watch, address),
-    OWNER(Watch, thread, Thread),  LINK(Watch, object, Object), NUMBER(Watch, bytes),
-    CHOICE(Watch, writes_only, 2),
-};
-DEFINE_SCHEMA(Watch, "WTCH", watch_fields, .streamed = true);
-
 static const Field watch_hit_fields[] = {
     TIME(WatchHit, time_ns),        TIME(WatchHit, window_ns),
     NEARBY(WatchHit, address),      OWNER(WatchHit, thread, Thread),

@@ -44,16 +44,8 @@ typedef struct {
     uint16_t cpu;
 } FirstTouch;
 
-/* A thread was watched on part of a cacheline. The Watches of one window have the same start. */
-typedef struct {
-    uint64_t start_ns, end_ns;
-    uint64_t address; /* of the cacheline */
-    Id thread, object;
-    uint64_t bytes; /* bit n is set if byte n of the line was watched */
-    bool writes_only;
-} Watch;
-
-/* An access that a watchpoint caught. A window takes only the first few to each watched word. */
+/* An access that a watchpoint caught. In a window a few threads are watched on parts of one
+ * cacheline, and only the first few accesses to each part are taken. */
 typedef struct {
     uint64_t time_ns;
     uint64_t window_ns; /* the start of its window */
@@ -63,12 +55,11 @@ typedef struct {
     uint16_t cpu;
     uint8_t size;
     uint8_t flags; /* SampleFlags; with neither read nor write, the direction is not known */
-    bool exact;    /* else `address` and `size` are the watched word's, which the access overlaps */
+    bool exact;    /* else the access lies somewhere within `address` and `size` */
 } WatchHit;
 
 #define DATA_RECORDS(X)                       \
     X(Object, object, objects)                \
     X(Lifetime, lifetime, lifetimes)          \
     X(FirstTouch, first_touch, first_touches) \
-    X(Watch, watch, watches)                  \
     X(WatchHit, watch_hit, watch_hits)

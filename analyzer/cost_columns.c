@@ -22,12 +22,10 @@ static bool is_named(const char *name, const char *const *names) {
 }
 
 static KnownEvents find_known_events(const Selection *selection) {
-    KnownEvents known = {-1, -1, -1};
+    KnownEvents known = {selection_clock_index(selection), -1, -1};
     for (int i = selection->other_event_count; i >= 0; i--) {
         const char *name = experiment_text(selection->experiment, event_at(selection, i)->name);
-        if (event_at(selection, i)->type == EVENT_TIME)
-            known.time = i;
-        else if (is_named(name, (const char *const[]){"cycles", "cpu-cycles", NULL}))
+        if (is_named(name, (const char *const[]){"cycles", "cpu-cycles", NULL}))
             known.cycles = i;
         else if (is_named(name, (const char *const[]){"instructions", NULL}))
             known.instructions = i;
@@ -37,6 +35,16 @@ static KnownEvents find_known_events(const Selection *selection) {
 
 static bool has_cpi(KnownEvents known) {
     return known.cycles >= 0 && known.instructions >= 0;
+}
+
+static Cell cpi_of(KnownEvents known, const Cost *cost) {
+    return cell_real((double)cost_weight_at(cost, known.cycles) /
+                     (double)cost_weight_at(cost, known.instructions));
+}
+
+Cell cost_cpi(const Selection *selection, const Cost *cost) {
+    KnownEvents known = find_known_events(selection);
+    return has_cpi(known) && cost_weight_at(cost, known.instructions) ? cpi_of(known, cost) : cell_null();
 }
 
 /* The flags of the self or the total columns. */
@@ -95,8 +103,7 @@ static void put_side(Table *table, const Selection *selection, KnownEvents known
         if (i != known.time)
             table_put(table, cell_count(cost_weight_at(cost, i)));
     if (has_cpi(known))
-        table_put(table, cell_real((double)cost_weight_at(cost, known.cycles) /
-                                   (double)cost_weight_at(cost, known.instructions)));
+        table_put(table, cpi_of(known, cost));
 }
 
 void table_put_cost_pair(Table *table, const Selection *selection, const Cost *self,

@@ -107,20 +107,20 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys) {
     return costs;
 }
 
-static uint32_t function_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
+uint32_t frame_function_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
                              void *context G_GNUC_UNUSED) {
     return frame->function;
 }
 
-static uint32_t location_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
+uint32_t frame_location_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
                              void *context G_GNUC_UNUSED) {
     return frame->location;
 }
 
 Costs *costs_by_function(const Selection *selection) {
-    return costs_by_frame(selection, (FrameKeys){.key_of = function_key});
+    return costs_by_frame(selection, (FrameKeys){.key_of = frame_function_key});
 }
 
 Costs *costs_by_location(const Selection *selection) {
-    return costs_by_frame(selection, (FrameKeys){.key_of = location_key});
+    return costs_by_frame(selection, (FrameKeys){.key_of = frame_location_key});
 }

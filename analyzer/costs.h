@@ -16,6 +16,9 @@ typedef struct {
     void *context;
 } FrameKeys;
 
+uint32_t frame_function_key(const Profile *profile, const Frame *frame, void *context);
+uint32_t frame_location_key(const Profile *profile, const Frame *frame, void *context);
+
 /* A sample is the self cost of its innermost frame's key, and counts once in the total of each key
  * on its stack, however often that recurs. Takes time linear in the frames. */
 Costs *costs_by_frame(const Selection *selection, FrameKeys keys);
@@ -43,6 +46,9 @@ const Cost *costs_self(const Costs *costs, uint32_t key);
 const Cost *costs_total(const Costs *costs, uint32_t key);
 /* Whether a sample of any event counts in the key's total. */
 bool costs_has(const Costs *costs, uint32_t key);
+
+/* Cycles for each instruction; null unless both were counted. */
+Cell cost_cpi(const Selection *selection, const Cost *cost);
 
 /* Which cost people see first, with a bar. Programs always get both. */
 typedef enum {

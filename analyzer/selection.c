@@ -184,3 +184,10 @@ bool cost_is_zero(const Selection *selection, const Cost *cost) {
 Id selection_event_at(const Selection *selection, unsigned index) {
     return index ? selection->other_events[index - 1] : selection->event;
 }
+
+int selection_clock_index(const Selection *selection) {
+    for (unsigned i = 0; i <= selection->other_event_count; i++)
+        if (selection->experiment->events.at[selection_event_at(selection, i)].type == EVENT_TIME)
+            return i;
+    return -1;
+}

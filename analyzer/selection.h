@@ -83,3 +83,5 @@ Id selection_event_at(const Selection *selection, unsigned index);
 static inline uint64_t cost_weight_at(const Cost *cost, unsigned index) {
     return index ? cost->others[index - 1] : cost->weight;
 }
+/* The index of the event that measures time, or -1. */
+int selection_clock_index(const Selection *selection);

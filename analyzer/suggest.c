@@ -48,16 +48,16 @@ char *suggestion_text(const Suggestion *suggestion) {
                                : g_strdup("");
 }
 
-bool check_choice(const char *option, const char *typed, const char *const *choices,
-                  GError **error) {
-    if (g_strv_contains(choices, typed))
-        return true;
+int find_choice(const char *option, const char *typed, const char *const *choices, GError **error) {
     Suggestion suggestion = {.typed = typed};
     g_autoptr(GString) list = g_string_new(NULL);
-    for (const char *const *choice = choices; *choice; choice++) {
-        suggestion_consider(&suggestion, *choice);
-        g_string_append_printf(list, "%s%s", !list->len ? "" : choice[1] ? ", " : " or ", *choice);
+    for (int i = 0; choices[i]; i++) {
+        if (!strcmp(choices[i], typed))
+            return i;
+        suggestion_consider(&suggestion, choices[i]);
+        g_string_append_printf(list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
     g_autofree char *hint = suggestion_text(&suggestion);
-    return usage_failure(error, "%s takes %s, not '%s'%s", option, list->str, typed, hint);
+    (void)usage_failure(error, "%s takes %s, not '%s'%s", option, list->str, typed, hint);
+    return -1;
 }

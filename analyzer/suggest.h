@@ -15,7 +15,6 @@ void suggestion_consider(Suggestion *suggestion, const char *candidate);
 /* "; did you mean 'NEAREST'?", or "" if nothing was close. Free it. */
 char *suggestion_text(const Suggestion *suggestion);
 
-/* Whether `typed` is one of `choices`, which end with NULL. If not, a usage error that says what
- * `option` takes. */
-bool check_choice(const char *option, const char *typed, const char *const *choices,
-                  GError **error);
+/* The index of `typed` among `choices`, which end with NULL; or -1, with a usage error that says
+ * what `option` takes. */
+int find_choice(const char *option, const char *typed, const char *const *choices, GError **error);

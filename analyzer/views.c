@@ -74,7 +74,7 @@ bool query_check(const Query *query, GError **error) {
         return refuse_option(view, option->name, option->only_with, error);
     if (query->by && !view->keys)
         return refuse_option(view, "by", 0, error);
-    return !query->by || check_choice("--by", query->by, view->keys, error);
+    return !query->by || find_choice("--by", query->by, view->keys, error) >= 0;
 }
 
 size_t query_top(const Query *query, size_t default_top) {

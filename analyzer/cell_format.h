@@ -1,0 +1,18 @@
+/* Numbers as people read them: 12,345 and 1.234 s and 30.1% and 4.0 KiB. */
+#pragma once
+
+#include "analyzer/table.h"
+
+typedef struct {
+    char text[40];
+} Formatted;
+
+/* "" unless the cell is a number. */
+Formatted cell_format(Cell cell);
+
+/* For the arguments of a printf: valid until the end of the statement. */
+#define FORMATTED(cell) (cell_format(cell).text)
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,22 @@
+/* What the kept runs and samples add up to: the figures of the summary. */
+#pragma once
+
+#include "analyzer/selection.h"
+
+typedef struct {
+    /* Of the whole of each kept run. */
+    const Run *first;
+    uint32_t runs, hosts;
+    uint64_t cpus; /* that the runs could use together; 0 if unknown */
+    uint64_t wall_ns, cpu_ns, throttled_ns, lost_samples;
+    uint64_t unsampled_ns; /* CPU time for which there is no sample */
+    int32_t exit_status;   /* the first that is not 0 */
+    bool has_clock;        /* an event measures time */
+
+    /* Of what the filters keep. */
+    uint32_t processes, threads;
+    uint64_t sampled_ns;
+    uint64_t truncated_stacks, completed_stacks, kernel_samples;
+} RunFacts;
+
+RunFacts run_facts(const Selection *selection);

@@ -1,0 +1,253 @@
+/* The `summary` view: named figures for programs, and for people one screen that goes on with the
+ * findings and the hotspots. */
+#include "analyzer/cell_format.h"
+#include "analyzer/ranks.h"
+#include "analyzer/run_facts.h"
+#include "analyzer/view.h"
+#include "common/clock.h"
+
+__attribute__((weak)) void threads_summarize(const Selection *, Table *summary);
+
+enum { FINDINGS_SHOWN = 3, HOTSPOTS_SHOWN = 10, HOTSPOTS_SHOWN_AFTER_FINDINGS = 5 };
+/* Below this share, CPU time without samples is the rounding of sampling periods. */
+enum { NOTABLE_UNSAMPLED_PERCENT = 2 };
+
+typedef struct {
+    Table *table;
+    const Selection *selection;
+    RunFacts facts;
+    const Spread *ranks; /* of all sampled time; NULL unless there are several */
+} Summary;
+
+static bool measured(const Summary *summary, Measured what) {
+    return profile_measured(summary->selection->profile, what);
+}
+
+static const char *text_of(const Summary *summary, Id string) {
+    return experiment_text(summary->selection->experiment, string);
+}
+
+static const Event *event_at(const Summary *summary, unsigned index) {
+    const Selection *selection = summary->selection;
+    return &selection->experiment->events.at[selection_event_at(selection, index)];
+}
+
+static void add_figure(Summary *summary, const char *name, Cell value) {
+    table_add_row(summary->table);
+    table_put(summary->table, cell_text(name), value);
+}
+
+static void add_run_figures(Summary *summary) {
+    const RunFacts *facts = &summary->facts;
+    const Run *run = facts->first;
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_unix_ns / SECOND_NS);
+    g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : NULL;
+    add_figure(summary, "command", cell_if(run->command, cell_text(text_of(summary, run->command))));
+    add_figure(summary, "host", cell_if(run->host, cell_text(text_of(summary, run->host))));
+    add_figure(summary, "started", cell_text(started));
+    add_figure(summary, "source", cell_text(text_of(summary, run->source)));
+    add_figure(summary, "analysis", cell_text(text_of(summary, run->analysis)));
+    add_figure(summary, "frequency_hz", cell_if(run->frequency_hz, cell_count(run->frequency_hz)));
+    add_figure(summary, "exit_status",
+               cell_if(facts->exit_status != NO_EXIT_STATUS, cell_signed(facts->exit_status)));
+    add_figure(summary, "cpus", cell_if(facts->cpus, cell_count(facts->cpus)));
+    add_figure(summary, "ranks", cell_if(run->rank != NO_RANK, cell_count(facts->runs)));
+    add_figure(summary, "processes", cell_count(facts->processes));
+    add_figure(summary, "threads", cell_count(facts->threads));
+}
+
+static void add_sample_figures(Summary *summary) {
+    const RunFacts *facts = &summary->facts;
+    bool has_cpu_time = measured(summary, MEASURED_CPU_TIME);
+    bool has_stacks = measured(summary, MEASURED_STACKS);
+    add_figure(summary, "wall_seconds", cell_nanoseconds(facts->wall_ns));
+    add_figure(summary, "cpu_seconds", cell_if(has_cpu_time, cell_nanoseconds(facts->cpu_ns)));
+    add_figure(summary, "sampled_seconds",
+               cell_if(facts->has_clock, cell_nanoseconds(facts->sampled_ns)));
+    add_figure(summary, "unsampled_seconds",
+               cell_if(has_cpu_time && facts->has_clock, cell_nanoseconds(facts->unsampled_ns)));
+    add_figure(summary, "throttled_seconds", cell_nanoseconds(facts->throttled_ns));
+    add_figure(summary, "samples", cell_count(summary->selection->total->samples));
+    add_figure(summary, "lost_samples", cell_count(facts->lost_samples));
+    add_figure(summary, "kernel_samples",
+               cell_if(measured(summary, MEASURED_KERNEL), cell_count(facts->kernel_samples)));
+    add_figure(summary, "truncated_stacks",
+               cell_if(has_stacks, cell_count(facts->truncated_stacks)));
+    add_figure(summary, "completed_stacks",
+               cell_if(has_stacks, cell_count(facts->completed_stacks)));
+}
+
+static void add_figures(Summary *summary) {
+    const Selection *selection = summary->selection;
+    add_run_figures(summary);
+    add_sample_figures(summary);
+    for (unsigned i = 0; i <= selection->other_event_count; i++)
+        if (event_at(summary, i)->type != EVENT_TIME)
+            add_figure(summary, text_of(summary, event_at(summary, i)->name),
+                       cell_count(cost_weight_at(selection->total, i)));
+    Cell cpi = cost_cpi(selection, selection->total);
+    if (cpi.type != CELL_NULL)
+        add_figure(summary, "cpi", cpi);
+    if (summary->ranks) {
+        add_figure(summary, "min_rank_seconds", cell_nanoseconds(summary->ranks->least));
+        add_figure(summary, "mean_rank_seconds", cell_nanoseconds(summary->ranks->mean));
+        add_figure(summary, "max_rank_seconds", cell_nanoseconds(summary->ranks->most));
+        add_figure(summary, "max_rank", cell_id(summary->ranks->most_rank));
+    }
+}
+
+/* Adds a clause to a line of text. */
+#define SAY(line, ...) g_string_append_printf((line)->len ? g_string_append(line, ", ") : (line), __VA_ARGS__)
+#define SECONDS(ns) FORMATTED(cell_nanoseconds(ns))
+#define COUNT(count) FORMATTED(cell_count(count))
+#define SHARE(part, whole) FORMATTED(cell_share(part, whole))
+
+static void describe_time(const Summary *summary, GString *line) {
+    const RunFacts *facts = &summary->facts;
+    SAY(line, "%s elapsed", SECONDS(facts->wall_ns));
+    if (measured(summary, MEASURED_CPU_TIME))
+        SAY(line, "%s of CPU time", SECONDS(facts->cpu_ns));
+    SAY(line, "%s thread%s", COUNT(facts->threads), plural(facts->threads));
+    if (facts->processes > 1)
+        g_string_append_printf(line, " in %s processes", COUNT(facts->processes));
+    if (facts->cpus)
+        g_string_append_printf(line, " on %s CPU%s", COUNT(facts->cpus), plural(facts->cpus));
+    if (facts->exit_status > 0)
+        SAY(line, "exit status %d", facts->exit_status);
+}
+
+static void describe_samples(const Summary *summary, GString *line) {
+    const RunFacts *facts = &summary->facts;
+    uint64_t samples = summary->selection->total->samples;
+    SAY(line, "%s from %s", COUNT(samples), text_of(summary, facts->first->source));
+    if (facts->first->frequency_hz)
+        g_string_append_printf(line, " at %s Hz", COUNT(facts->first->frequency_hz));
+    if (facts->kernel_samples)
+        SAY(line, "%s in the kernel", SHARE(facts->kernel_samples, samples));
+    if (measured(summary, MEASURED_STACKS) && samples && !facts->truncated_stacks)
+        SAY(line, "all stacks whole");
+    if (facts->completed_stacks)
+        SAY(line, "%s deep ones completed", COUNT(facts->completed_stacks));
+}
+
+static void describe_missing(const Summary *summary, GString *line) {
+    const RunFacts *facts = &summary->facts;
+    bool kernel_alone =
+        !measured(summary, MEASURED_KERNEL) && !facts->lost_samples && !facts->throttled_ns;
+    if (measured(summary, MEASURED_CPU_TIME) && facts->has_clock &&
+        facts->unsampled_ns > facts->cpu_ns / 100 * NOTABLE_UNSAMPLED_PERCENT)
+        SAY(line, "%s (%s) %s", SECONDS(facts->unsampled_ns),
+            SHARE(facts->unsampled_ns, facts->cpu_ns),
+            kernel_alone ? "in the kernel, which was not sampled" : "of CPU time has no samples");
+    if (facts->lost_samples)
+        SAY(line, "%s sample%s lost", COUNT(facts->lost_samples), plural(facts->lost_samples));
+    if (facts->throttled_ns)
+        SAY(line, "sampling throttled for %s", SECONDS(facts->throttled_ns));
+    if (measured(summary, MEASURED_STACKS) && facts->truncated_stacks)
+        SAY(line, "%s stack%s truncated (%s)", COUNT(facts->truncated_stacks),
+            plural(facts->truncated_stacks),
+            SHARE(facts->truncated_stacks, summary->selection->total->samples));
+}
+
+static void describe_ranks(const Summary *summary, GString *line) {
+    const Spread *ranks = summary->ranks;
+    if (!ranks)
+        return;
+    SAY(line, "%s on %s host%s", COUNT(summary->facts.runs), COUNT(summary->facts.hosts),
+        plural(summary->facts.hosts));
+    SAY(line, "each sampled for %s to %s (rank %d), mean %s", SECONDS(ranks->least),
+        SECONDS(ranks->most), ranks->most_rank, SECONDS(ranks->mean));
+}
+
+static void describe_events(const Summary *summary, GString *line) {
+    const Selection *selection = summary->selection;
+    for (unsigned i = 0; i <= selection->other_event_count; i++)
+        if (event_at(summary, i)->type != EVENT_TIME)
+            SAY(line, "%s %s", COUNT(cost_weight_at(selection->total, i)),
+                text_of(summary, event_at(summary, i)->name));
+    Cell cpi = cost_cpi(selection, selection->total);
+    if (cpi.type != CELL_NULL)
+        SAY(line, "CPI %s", FORMATTED(cpi));
+}
+
+static void add_description(Summary *summary) {
+    static const struct {
+        const char *label;
+        void (*describe)(const Summary *summary, GString *line);
+        Ink ink;
+    } lines[] = {
+        {"Time", describe_time, INK_PLAIN},       {"Ranks", describe_ranks, INK_PLAIN},
+        {"Samples", describe_samples, INK_PLAIN}, {"Events", describe_events, INK_PLAIN},
+        {"Missing", describe_missing, INK_WARNING},
+    };
+    Table *table = summary->table;
+    Id command = summary->facts.first->command;
+    Row *heading = table_add_row(table);
+    heading->heading = true;
+    heading->ink = INK_STRONG;
+    table_put(table, cell_text(command ? text_of(summary, command) : "(an unknown command)"));
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        lines[i].describe(summary, line);
+        if (!line->len)
+            continue;
+        table_add_row(table)->depth = 1;
+        table_put(table, cell_inked(cell_text(lines[i].label), INK_DIM),
+                  cell_inked(cell_text(line->str), lines[i].ink));
+    }
+}
+
+/* False if the view has nothing to show. */
+static bool add_section(Summary *summary, const char *view, const char *title, unsigned top) {
+    const Query *asked = summary->selection->query;
+    Query query = {.view = (char *)view,
+                   .top = asked->top ? asked->top : top,
+                   .source_dirs = asked->source_dirs,
+                   .for_people = true,
+                   .width = asked->width,
+                   .unicode = asked->unicode};
+    g_autoptr(Table) section = query_run_selected(summary->selection, &query, NULL);
+    if (!section || !section->row_count)
+        return false;
+    section->title = title;
+    table_append_section(summary->table, g_steal_pointer(&section));
+    return true;
+}
+
+static void add_notes(Summary *summary) {
+    const Experiment *experiment = summary->selection->experiment;
+    FOR_EACH_RECORD (note, experiment->notes)
+        table_note(summary->table, "%s", text_of(summary, note->text));
+    FOR_EACH_RECORD (event, experiment->events)
+        if (event->running_ppm)
+            table_note(summary->table, "%s had a counter for %s of the time; its counts are scaled.",
+                       text_of(summary, event->name), SHARE(event->running_ppm, 1e6));
+    if (!summary->selection->unfiltered->samples)
+        table_note(summary->table, "There are no samples: the program used too little CPU time.");
+}
+
+static Table *build_summary(const Selection *selection, GError **error G_GNUC_UNUSED) {
+    static const Column columns[] = {{"name", "", COLUMN_KEY | COLUMN_INDENTED},
+                                     {"value", "", COLUMN_WRAPPED}};
+    g_autofree Spread *ranks = selection->is_time ? spreads_new(selection, NULL, 1) : NULL;
+    Summary summary = {table_new(), selection, run_facts(selection), ranks};
+    table_add_columns(summary.table, columns, G_N_ELEMENTS(columns));
+    add_notes(&summary);
+    if (selection->query->for_people) {
+        add_description(&summary);
+        bool has_findings = add_section(&summary, "findings", "Findings", FINDINGS_SHOWN);
+        add_section(&summary, "hotspots", "Hotspots",
+                    has_findings ? HOTSPOTS_SHOWN_AFTER_FINDINGS : HOTSPOTS_SHOWN);
+    } else {
+        add_figures(&summary);
+    }
+    if (threads_summarize)
+        threads_summarize(selection, summary.table);
+    return summary.table;
+}
+
+const View summary_view = {
+    .name = "summary",
+    .summary = "the run at a glance, with its findings and top hotspots",
+    .build = build_summary,
+};

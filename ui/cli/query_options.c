@@ -1,0 +1,72 @@
+#include "ui/cli/query_options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static gboolean parse_option(const char *name, const char *value, void *query, GError **error) {
+    const QueryOption *option = query_options;
+    while (strcmp(option->name, name + strlen("--")) != 0)
+        option++;
+    return query_option_parse(query, option, value, error);
+}
+
+void add_query_options(GOptionContext *context, Query *query, const char *const *names) {
+    GOptionGroup *options = g_option_group_new("", "", "", query, NULL);
+    GOptionGroup *filters = g_option_group_new(
+        "filters", "Filters (repeat one for alternatives; different ones must all hold):",
+        "Show the filters", query, NULL);
+    FOR_EACH_OPTION (option) {
+        /* As file names, arguments keep their bytes in any locale. */
+        int flags = option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+        GOptionEntry entries[] = {{option->name, 0, flags, G_OPTION_ARG_CALLBACK, parse_option,
+                                   option->help, option->argument},
+                                  {0}};
+        if (option->filter || !names || g_strv_contains(names, option->name))
+            g_option_group_add_entries(option->filter ? filters : options, entries);
+    }
+    g_option_context_set_main_group(context, options);
+    g_option_context_add_group(context, filters);
+}
+
+void add_input_option(GOptionContext *context, char ***files) {
+    const GOptionEntry entries[] = {{"input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY, files,
+                                     "Open this experiment, not the newest; repeat it to merge",
+                                     "FILE"},
+                                    {0}};
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+/* GOption would show a group only under an option of its own, such as --help-filters. */
+static gboolean show_help(const char *name G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
+                          void *context, GError **error G_GNUC_UNUSED) {
+    g_autofree char *help = g_option_context_get_help(context, false, NULL);
+    fputs(help, stdout);
+    exit(EXIT_SUCCESS);
+}
+
+bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***words,
+                        char ***files, GError **error) {
+    static const GOptionEntry entries[] = {{"help", 'h', G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_IN_MAIN,
+                                            G_OPTION_ARG_CALLBACK, show_help, "Show this help", NULL},
+                                           {0}};
+    GOptionGroup *help = g_option_group_new("help", "Help:", "", context, NULL);
+    g_option_group_add_entries(help, entries);
+    g_option_context_add_group(context, help);
+    g_option_context_set_help_enabled(context, false);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return false;
+
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new(), inputs = g_strv_builder_new();
+    if (files && *files)
+        g_strv_builder_addv(inputs, (const char **)*files);
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "--") != 0)
+            g_strv_builder_add(files && g_str_has_suffix(argv[i], ".ptu") ? inputs : others, argv[i]);
+    *words = g_strv_builder_end(others);
+    if (files) {
+        g_strfreev(*files);
+        *files = g_strv_builder_end(inputs);
+    }
+    return true;
+}

@@ -1,0 +1,104 @@
+#include "ui/open.h"
+
+#include "collector/binary/binaries.h"
+#include "common/experiment/file.h"
+#include "common/progress.h"
+#include "ui/experiment_files.h"
+
+#pragma weak experiment_read
+#pragma weak binaries_new
+#pragma weak binaries_free
+#pragma weak binaries_name_all
+
+typedef struct {
+    Experiment *merged;  /* NULL until a file has been read */
+    uint64_t start_unix_ns, end_ns;
+    GHashTable *opened; /* canonical paths */
+} Opener;
+
+/* Does what a collector that was killed could not. */
+static void finish(Experiment *experiment) {
+    g_autofree uint64_t *stack_samples = g_new0(uint64_t, experiment->stacks.count);
+    FOR_EACH_RECORD (sample, experiment->samples)
+        stack_samples[sample->stack]++;
+    g_autoptr(Binaries) binaries = binaries_new(experiment);
+    binaries_name_all(binaries, stack_samples);
+    experiment_note(experiment, "The collector had not finished this experiment, so its code was "
+                                "named just now, from the binaries that are unchanged.");
+}
+
+static bool add_file(Opener *opener, const char *path, uint64_t offset_ns, GError **error) {
+    g_autoptr(Experiment) experiment = experiment_read(path, error);
+    if (!experiment)
+        return false;
+    if (!experiment->runs.at[1].named)
+        finish(experiment);
+    Run *run = &experiment->runs.at[1];
+    if (!opener->merged)
+        opener->start_unix_ns = run->start_unix_ns - offset_ns;
+    run->start_unix_ns = opener->start_unix_ns + offset_ns;
+    opener->end_ns = MAX(opener->end_ns, offset_ns + run->wall_ns);
+    g_hash_table_add(opener->opened, g_canonicalize_filename(path, NULL));
+
+    if (!opener->merged && !offset_ns) {
+        opener->merged = g_steal_pointer(&experiment);
+        return true;
+    }
+    if (!opener->merged)
+        opener->merged = experiment_new();
+    experiment_merge(opener->merged, experiment, offset_ns);
+    return true;
+}
+
+static void note_missing_ranks(Experiment *experiment, const GArray *files,
+                               const GPtrArray *unreadable) {
+    int64_t highest = g_array_index(files, ExperimentFile, files->len - 1).run.rank;
+    if (highest >= files->len)
+        experiment_note(experiment, "Of ranks 0 to %d, only %u left a file here.", (int)highest,
+                        files->len);
+    for (unsigned i = 0; i < unreadable->len; i++)
+        experiment_note(experiment, "%s cannot be read, and is left out.",
+                        (const char *)g_ptr_array_index(unreadable, i));
+}
+
+static bool add_experiment(Opener *opener, const char *name, GError **error) {
+    g_autofree char *canonical = g_canonicalize_filename(name, NULL);
+    if (g_hash_table_contains(opener->opened, canonical))
+        return true;
+    g_autoptr(GPtrArray) unreadable = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) files = experiment_files(name, unreadable, error);
+    if (!files)
+        return false;
+
+    const ExperimentFile *all = (const ExperimentFile *)files->data;
+    uint64_t first_start_ns = UINT64_MAX, base_ns = opener->end_ns;
+    for (unsigned i = 0; i < files->len; i++)
+        first_start_ns = MIN(first_start_ns, all[i].run.start_unix_ns);
+    g_auto(Progress) progress = {0};
+    for (unsigned i = 0; i < files->len; i++) {
+        g_autofree char *path = g_canonicalize_filename(all[i].path, NULL);
+        uint64_t offset_ns = base_ns + all[i].run.start_unix_ns - first_start_ns;
+        if (!g_hash_table_contains(opener->opened, path) &&
+            !add_file(opener, all[i].path, offset_ns, error))
+            return false;
+        progress_update(&progress, "reading ranks", i + 1, files->len);
+    }
+    note_missing_ranks(opener->merged, files, unreadable);
+    return true;
+}
+
+Profile *open_profile(char *const *names, GError **error) {
+    g_auto(GStrv) newest = NULL;
+    if (!names || !*names)
+        names = newest = newest_experiments(1, error);
+    if (!names)
+        return NULL;
+    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Opener opener = {.opened = opened};
+    for (; *names; names++)
+        if (!add_experiment(&opener, *names, error)) {
+            experiment_free(opener.merged);
+            return NULL;
+        }
+    return profile_new(opener.merged);
+}

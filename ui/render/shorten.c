@@ -1,0 +1,39 @@
+#include "ui/render/shorten.h"
+
+#include "analyzer/name_parts.h"
+#include "ui/render/safe_text.h"
+
+static const char *ellipsis(bool unicode) {
+    return unicode ? "…" : "..";
+}
+
+char *shorten_text(const char *text, unsigned width, bool unicode) {
+    if (text_width(text) <= width)
+        return g_strdup(text);
+    const char *mark = width > text_width(ellipsis(unicode)) ? ellipsis(unicode) : "";
+    return g_strdup_printf("%.*s%s", (int)text_prefix(text, width - text_width(mark)), text, mark);
+}
+
+char *shorten_name(const char *name, unsigned width, bool unicode) {
+    if (text_width(name) <= width)
+        return g_strdup(name);
+    const char *mark = ellipsis(unicode);
+    const Elision steps[] = {
+        {2, true, mark},  {1, true, mark},  {2, false, mark},
+        {1, false, mark}, {0, false, mark}, {0, false, NULL},
+    };
+    g_autofree char *elided = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_free(elided);
+        elided = name_elide(name, steps[i]);
+        if (text_width(elided) <= width)
+            return g_steal_pointer(&elided);
+    }
+    const char *last = elided;
+    for (const char *rest = elided; (rest = name_after_scope(rest));) {
+        if (text_width(mark) + text_width(rest - 2) <= width)
+            return g_strconcat(mark, rest - 2, NULL);
+        last = rest;
+    }
+    return shorten_text(last, width, unicode);
+}

@@ -1,9 +1,10 @@
 #include "analyzer/call_tree.h"
 
+#include "analyzer/code/hooks.h"
 #include "analyzer/numbering.h"
 
-__attribute__((weak)) uint32_t loop_of_frame(const Profile *, const Frame *);
-__attribute__((weak)) uint32_t loop_outer(const Profile *, uint32_t loop);
+#pragma weak loop_of_frame
+#pragma weak loop_outer
 
 typedef struct {
     CallTree *tree;
@@ -35,7 +36,8 @@ void call_tree_free(CallTree *tree) {
 static uint32_t find_child(Builder *builder, uint32_t parent, Id function, uint32_t loop) {
     /* Ids stay far below 2^31, so a complemented loop is no function's. */
     uint32_t node = 1 + numbering_of(builder->children, parent, loop == NO_KEY ? function : ~loop);
-    return node < builder->tree->nodes->len ? node : add_node(builder->tree, parent, function, loop);
+    return node < builder->tree->nodes->len ? node
+                                            : add_node(builder->tree, parent, function, loop);
 }
 
 static uint32_t descend_loops(Builder *builder, uint32_t node, const Frame *frame) {

@@ -44,7 +44,8 @@ static Cell cpi_of(KnownEvents known, const Cost *cost) {
 
 Cell cost_cpi(const Selection *selection, const Cost *cost) {
     KnownEvents known = find_known_events(selection);
-    return has_cpi(known) && cost_weight_at(cost, known.instructions) ? cpi_of(known, cost) : cell_null();
+    return has_cpi(known) && cost_weight_at(cost, known.instructions) ? cpi_of(known, cost)
+                                                                      : cell_null();
 }
 
 /* The flags of the self or the total columns. */

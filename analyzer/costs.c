@@ -108,12 +108,12 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys) {
 }
 
 uint32_t frame_function_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
-                             void *context G_GNUC_UNUSED) {
+                            void *context G_GNUC_UNUSED) {
     return frame->function;
 }
 
 uint32_t frame_location_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
-                             void *context G_GNUC_UNUSED) {
+                            void *context G_GNUC_UNUSED) {
     return frame->location;
 }
 

@@ -1,11 +1,12 @@
 /* The `hotspots` view: costs by one key of the code or of who ran it. */
+#include "analyzer/code/hooks.h"
 #include "analyzer/costs.h"
 #include "analyzer/numbering.h"
 #include "analyzer/ranks.h"
 #include "analyzer/view.h"
 
-__attribute__((weak)) Table *blocks_table(const Selection *selection, GError **error);
-__attribute__((weak)) char **function_hints(const Selection *selection);
+#pragma weak blocks_table
+#pragma weak function_hints
 
 /* A key is either of frames or of samples. */
 typedef struct {
@@ -42,7 +43,8 @@ static Target put_function(Table *table, const Profile *profile, Id id) {
     return target_line(id, function->file, function->line);
 }
 
-static uint32_t module_key(const Profile *profile, const Frame *frame, void *context G_GNUC_UNUSED) {
+static uint32_t module_key(const Profile *profile, const Frame *frame,
+                           void *context G_GNUC_UNUSED) {
     return frame->location ? profile->experiment->locations.at[frame->location].module : NO_KEY;
 }
 
@@ -134,8 +136,10 @@ static Target put_cpu(Table *table, const Profile *profile, uint32_t cpu) {
     return (Target){0};
 }
 
-#define FUNCTION_COLUMNS \
-    {"function", "Function", COLUMN_KEY}, { "module", "Module", COLUMN_KEY | COLUMN_OPTIONAL }
+#define FUNCTION_COLUMNS                                 \
+    {"function", "Function", COLUMN_KEY}, {              \
+        "module", "Module", COLUMN_KEY | COLUMN_OPTIONAL \
+    }
 #define LINE_COLUMNS \
     {"file", "Line", COLUMN_KEY}, {"line", "", COLUMN_KEY | COLUMN_JOINED}, FUNCTION_COLUMNS
 

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#pragma weak openmp_rewrite_stacks
-
 /* Far beyond what compilers produce; it keeps a damaged file from multiplying the frames. */
 enum { INLINE_DEPTH_LIMIT = 256 };
 
@@ -105,8 +103,7 @@ static uint64_t find_wall_ns(const Experiment *experiment) {
 
 Profile *profile_new(Experiment *experiment) {
     name_unknown_locations(experiment);
-    if (openmp_rewrite_stacks)
-        openmp_rewrite_stacks(experiment);
+    openmp_rewrite_stacks(experiment);
 
     Profile *profile = g_new0(Profile, 1);
     struct ProfileStore *store = profile->store = g_new0(struct ProfileStore, 1);

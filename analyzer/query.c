@@ -45,7 +45,7 @@ Query *query_copy(const Query *query) {
     Query *copy = g_memdup2(query, sizeof *query);
     copy->view = g_strdup(query->view);
     copy->function = g_strdup(query->function);
-    FOR_EACH_OPTION(option) {
+    FOR_EACH_OPTION (option) {
         if (option->value == VALUE_TEXT)
             MEMBER_OF(char *, copy, option) = g_strdup(MEMBER_OF(char *, query, option));
         else if (option->value == VALUE_LIST)
@@ -57,7 +57,7 @@ Query *query_copy(const Query *query) {
 void query_free(Query *query) {
     if (!query)
         return;
-    FOR_EACH_OPTION(option) {
+    FOR_EACH_OPTION (option) {
         if (option->value == VALUE_TEXT)
             g_free(MEMBER_OF(char *, query, option));
         else if (option->value == VALUE_LIST)
@@ -82,9 +82,9 @@ void query_add_filter(Query *query, FilterKind kind, const char *value) {
 }
 
 bool query_has_filters(const Query *query) {
-    FOR_EACH_OPTION(option)
-    if (option->filter && query_option_is_set(query, option))
-        return true;
+    FOR_EACH_OPTION (option)
+        if (option->filter && query_option_is_set(query, option))
+            return true;
     return false;
 }
 
@@ -149,9 +149,9 @@ static void append_option(GString *command, const Query *query, const QueryOptio
 
 char *query_filters_text(const Query *query) {
     GString *text = g_string_new(NULL);
-    FOR_EACH_OPTION(option)
-    if (option->filter)
-        append_option(text, query, option);
+    FOR_EACH_OPTION (option)
+        if (option->filter)
+            append_option(text, query, option);
     return g_string_free(text, false);
 }
 
@@ -165,7 +165,7 @@ char *query_to_command(const Query *query, char *const *files) {
         append_word(command, "-i");
         append_word(command, *file);
     }
-    FOR_EACH_OPTION(option)
-    append_option(command, query, option);
+    FOR_EACH_OPTION (option)
+        append_option(command, query, option);
     return g_string_free(command, false);
 }

@@ -3,10 +3,9 @@
 #include "analyzer/cell_format.h"
 #include "analyzer/ranks.h"
 #include "analyzer/run_facts.h"
+#include "analyzer/threads/views.h"
 #include "analyzer/view.h"
 #include "common/clock.h"
-
-__attribute__((weak)) void threads_summarize(const Selection *, Table *summary);
 
 enum { FINDINGS_SHOWN = 3, HOTSPOTS_SHOWN = 10, HOTSPOTS_SHOWN_AFTER_FINDINGS = 5 };
 /* Below this share, CPU time without samples is the rounding of sampling periods. */
@@ -42,7 +41,8 @@ static void add_run_figures(Summary *summary) {
     const Run *run = facts->first;
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_unix_ns / SECOND_NS);
     g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : NULL;
-    add_figure(summary, "command", cell_if(run->command, cell_text(text_of(summary, run->command))));
+    add_figure(summary, "command",
+               cell_if(run->command, cell_text(text_of(summary, run->command))));
     add_figure(summary, "host", cell_if(run->host, cell_text(text_of(summary, run->host))));
     add_figure(summary, "started", cell_text(started));
     add_figure(summary, "source", cell_text(text_of(summary, run->source)));
@@ -97,7 +97,8 @@ static void add_figures(Summary *summary) {
 }
 
 /* Adds a clause to a line of text. */
-#define SAY(line, ...) g_string_append_printf((line)->len ? g_string_append(line, ", ") : (line), __VA_ARGS__)
+#define SAY(line, ...) \
+    g_string_append_printf((line)->len ? g_string_append(line, ", ") : (line), __VA_ARGS__)
 #define SECONDS(ns) FORMATTED(cell_nanoseconds(ns))
 #define COUNT(count) FORMATTED(cell_count(count))
 #define SHARE(part, whole) FORMATTED(cell_share(part, whole))
@@ -176,8 +177,8 @@ static void add_description(Summary *summary) {
         void (*describe)(const Summary *summary, GString *line);
         Ink ink;
     } lines[] = {
-        {"Time", describe_time, INK_PLAIN},       {"Ranks", describe_ranks, INK_PLAIN},
-        {"Samples", describe_samples, INK_PLAIN}, {"Events", describe_events, INK_PLAIN},
+        {"Time", describe_time, INK_PLAIN},         {"Ranks", describe_ranks, INK_PLAIN},
+        {"Samples", describe_samples, INK_PLAIN},   {"Events", describe_events, INK_PLAIN},
         {"Missing", describe_missing, INK_WARNING},
     };
     Table *table = summary->table;
@@ -220,7 +221,8 @@ static void add_notes(Summary *summary) {
         table_note(summary->table, "%s", text_of(summary, note->text));
     FOR_EACH_RECORD (event, experiment->events)
         if (event->running_ppm)
-            table_note(summary->table, "%s had a counter for %s of the time; its counts are scaled.",
+            table_note(summary->table,
+                       "%s had a counter for %s of the time; its counts are scaled.",
                        text_of(summary, event->name), SHARE(event->running_ppm, 1e6));
     if (!summary->selection->unfiltered->samples)
         table_note(summary->table, "There are no samples: the program used too little CPU time.");
@@ -241,8 +243,7 @@ static Table *build_summary(const Selection *selection, GError **error G_GNUC_UN
     } else {
         add_figures(&summary);
     }
-    if (threads_summarize)
-        threads_summarize(selection, summary.table);
+    threads_summarize(selection, summary.table);
     return summary.table;
 }
 

@@ -115,7 +115,7 @@ typedef enum {
     COLUMN_SUMMABLE = 1 << 7,    /* a sum over rows means something */
     COLUMN_BELOW = 1 << 8,       /* prose: wrapped on lines beneath its row, after its title */
     COLUMN_JOINED = 1 << 9,      /* people see it after the previous column and a colon: sp.c:212 */
-    COLUMN_WRAPPED = 1 << 10, /* the last column: what does not fit goes on beneath itself */
+    COLUMN_WRAPPED = 1 << 10,    /* the last column: what does not fit goes on beneath itself */
 } ColumnFlag;
 
 typedef struct {

@@ -1,11 +1,12 @@
 /* The `tree` and `bottom-up` views. */
 #include "analyzer/call_tree.h"
+#include "analyzer/code/hooks.h"
 #include "analyzer/view.h"
 
 #include <stdlib.h>
 
-__attribute__((weak)) Target loop_target(const Profile *, uint32_t loop);
-__attribute__((weak)) char *loop_label(const Profile *, uint32_t loop);
+#pragma weak loop_target
+#pragma weak loop_label
 
 /* People see the nodes with this share of the cost, but no fewer or more rows than these. */
 enum { NOTABLE_PERCENT = 2, FEWEST_ROWS = 40, MOST_ROWS = 200 };

@@ -69,9 +69,9 @@ bool query_check(const Query *query, GError **error) {
     if (!view->takes_function && query->function)
         return usage_failure(error, "the %s view takes no function; --function %s narrows it",
                              view->name, query->function);
-    FOR_EACH_OPTION(option)
-    if (option->only_with & ~view->options && query_option_is_set(query, option))
-        return refuse_option(view, option->name, option->only_with, error);
+    FOR_EACH_OPTION (option)
+        if (option->only_with & ~view->options && query_option_is_set(query, option))
+            return refuse_option(view, option->name, option->only_with, error);
     if (query->by && !view->keys)
         return refuse_option(view, "by", 0, error);
     return !query->by || find_choice("--by", query->by, view->keys, error) >= 0;

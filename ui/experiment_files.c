@@ -52,23 +52,35 @@ static GArray *list_folder(GError **error) {
     return entries;
 }
 
+char **distinct_experiments(char *const *names) {
+    g_autoptr(GHashTable) jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GStrvBuilder) distinct = g_strv_builder_new();
+    for (; names && *names; names++) {
+        char *job = job_name(*names);
+        if (!job || g_hash_table_add(jobs, job))
+            g_strv_builder_add(distinct, *names);
+    }
+    return g_strv_builder_end(distinct);
+}
+
 char **newest_experiments(unsigned count, GError **error) {
     g_autoptr(GArray) entries = list_folder(error);
     if (!entries)
         return NULL;
-    g_autoptr(GHashTable) jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(count, g_free, true);
-    for (unsigned i = 0; i < entries->len && names->len < count; i++) {
-        const char *name = g_array_index(entries, Entry, i).name;
-        char *job = job_name(name);
-        if (!job || g_hash_table_add(jobs, job))
-            g_ptr_array_insert(names, 0, g_strdup(name));
+    g_autofree char **names = g_new0(char *, entries->len + 1);
+    for (unsigned i = 0; i < entries->len; i++)
+        names[i] = g_array_index(entries, Entry, i).name;
+    g_auto(GStrv) distinct = distinct_experiments(names);
+    if (g_strv_length(distinct) >= count) {
+        char **newest = g_new0(char *, count + 1);
+        for (unsigned i = 0; i < count; i++)
+            newest[i] = g_strdup(distinct[count - 1 - i]);
+        return newest;
     }
-    if (names->len == count)
-        return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
-    (void)failure(error, "there is %s experiment (*.ptu) in this folder; record one with "
-                         "`ptu collect -- COMMAND`, or name a file",
-                  names->len ? "only one" : "no");
+    (void)failure(error,
+                  "there is %s experiment (*.ptu) in this folder; record one with "
+                  "`ptu collect -- COMMAND`, or name a file",
+                  *distinct ? "only one" : "no");
     return NULL;
 }
 
@@ -98,19 +110,19 @@ static void add_rank_files(GArray *files, const char *job, GPtrArray *unreadable
 }
 
 /* An earlier job with more ranks may have left files under the same name. */
-static void keep_group(GArray *files, uint64_t group) {
+static void keep_job(GArray *files, Run run) {
     for (unsigned i = files->len; i-- > 0;)
-        if (g_array_index(files, ExperimentFile, i).run.group != group)
+        if (!runs_belong_together(&g_array_index(files, ExperimentFile, i).run, &run))
             g_array_remove_index_fast(files, i);
     g_array_sort(files, compare_ranks);
 }
 
-static uint64_t newest_group(const GArray *files) {
+static Run newest_run(const GArray *files) {
     const ExperimentFile *all = (const ExperimentFile *)files->data, *newest = all;
     for (unsigned i = 1; i < files->len; i++)
         if (all[i].run.start_unix_ns > newest->run.start_unix_ns)
             newest = &all[i];
-    return newest->run.group;
+    return newest->run;
 }
 
 GArray *experiment_files(const char *name, GPtrArray *unreadable, GError **error) {
@@ -123,11 +135,11 @@ GArray *experiment_files(const char *name, GPtrArray *unreadable, GError **error
             return NULL;
         if (named.run.rank != NO_RANK)
             add_rank_files(files, job, unreadable);
-        keep_group(files, named.run.group);
+        keep_job(files, named.run);
     } else if (!g_file_test(name, G_FILE_TEST_EXISTS)) {
         add_rank_files(files, name, unreadable);
         if (files->len)
-            keep_group(files, newest_group(files));
+            keep_job(files, newest_run(files));
     }
     if (!files->len) {
         named.path = g_strdup(name);

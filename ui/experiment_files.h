@@ -6,6 +6,9 @@
 /* The names of the `count` newest experiments in the current folder, the oldest first. */
 char **newest_experiments(unsigned count, GError **error);
 
+/* The names, which may be NULL, but only the first of those that are ranks of one job. */
+char **distinct_experiments(char *const *names);
+
 typedef struct {
     char *path;
     Run run; /* as experiment_peek() gives it */

@@ -5,13 +5,8 @@
 #include "common/progress.h"
 #include "ui/experiment_files.h"
 
-#pragma weak experiment_read
-#pragma weak binaries_new
-#pragma weak binaries_free
-#pragma weak binaries_name_all
-
 typedef struct {
-    Experiment *merged;  /* NULL until a file has been read */
+    Experiment *merged; /* NULL until a file has been read */
     uint64_t start_unix_ns, end_ns;
     GHashTable *opened; /* canonical paths */
 } Opener;
@@ -27,12 +22,22 @@ static void finish(Experiment *experiment) {
                                 "named just now, from the binaries that are unchanged.");
 }
 
+/* Before a merge, since each rank has its own share of the counters. */
+static void scale_multiplexed(Experiment *experiment) {
+    FOR_EACH_RECORD (sample, experiment->samples) {
+        uint32_t running_ppm = experiment->events.at[sample->event].running_ppm;
+        if (running_ppm)
+            sample->weight = sample->weight * 1000000 / running_ppm;
+    }
+}
+
 static bool add_file(Opener *opener, const char *path, uint64_t offset_ns, GError **error) {
     g_autoptr(Experiment) experiment = experiment_read(path, error);
     if (!experiment)
         return false;
     if (!experiment->runs.at[1].named)
         finish(experiment);
+    scale_multiplexed(experiment);
     Run *run = &experiment->runs.at[1];
     if (!opener->merged)
         opener->start_unix_ns = run->start_unix_ns - offset_ns;

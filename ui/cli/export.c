@@ -42,7 +42,7 @@ static bool write_file(Exporter *write, const Selection *selection, const char *
     FILE *out = fopen(path, "we");
     if (!out)
         return failure(error, "cannot write %s: %s", path, g_strerror(errno));
-    bool written = write(selection, out, error) && output_flush(out, path, error);
+    bool written = write(selection, out, error) && flush_stream(out, path, error);
     if (fclose(out) && written)
         return failure(error, "cannot write %s: %s", path, g_strerror(errno));
     return written;
@@ -88,7 +88,7 @@ static bool export(int argc, char **argv, GError **error) {
     if (path && strcmp(path, "-") != 0)
         return write_file(formats[format].write, selection, path, error);
     return formats[format].write(selection, stdout, error) &&
-           output_flush(stdout, "standard output", error);
+           flush_stream(stdout, "standard output", error);
 }
 
 static int run_export(int argc, char **argv, GError **error) {

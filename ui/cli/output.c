@@ -87,7 +87,7 @@ bool output_table(const Output *output, const Table *table, GError **error) {
         render_json(stdout, table);
     else
         render_csv(stdout, table);
-    if (!output_flush(stdout, "standard output", error))
+    if (!flush_stream(stdout, "standard output", error))
         return false;
     for (unsigned i = 0; output->format == FORMAT_CSV && i < table->notes->len; i++) {
         g_autofree char *note = safe_text(g_ptr_array_index(table->notes, i));
@@ -96,7 +96,7 @@ bool output_table(const Output *output, const Table *table, GError **error) {
     return true;
 }
 
-bool output_flush(FILE *out, const char *name, GError **error) {
+bool flush_stream(FILE *out, const char *name, GError **error) {
     return (!fflush(out) && !ferror(out)) ||
            failure(error, "cannot write %s: %s", name, g_strerror(errno));
 }

@@ -20,4 +20,4 @@ void output_prepare_query(const Output *output, Query *query);
 bool output_table(const Output *output, const Table *table, GError **error);
 
 /* Flushes a stream, and fails if anything could not be written to it; `name` is for the message. */
-bool output_flush(FILE *out, const char *name, GError **error);
+bool flush_stream(FILE *out, const char *name, GError **error);

@@ -14,8 +14,9 @@ static gboolean parse_option(const char *name, const char *value, void *query, G
 void add_query_options(GOptionContext *context, Query *query, const char *const *names) {
     GOptionGroup *options = g_option_group_new("", "", "", query, NULL);
     GOptionGroup *filters = g_option_group_new(
-        "filters", "Filters (repeat one for alternatives; different ones must all hold):",
-        "Show the filters", query, NULL);
+        "filters",
+        "Filters (repeat one for alternatives; different ones must all hold):", "Show the filters",
+        query, NULL);
     FOR_EACH_OPTION (option) {
         /* As file names, arguments keep their bytes in any locale. */
         int flags = option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
@@ -47,9 +48,10 @@ static gboolean show_help(const char *name G_GNUC_UNUSED, const char *value G_GN
 
 bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***words,
                         char ***files, GError **error) {
-    static const GOptionEntry entries[] = {{"help", 'h', G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_IN_MAIN,
-                                            G_OPTION_ARG_CALLBACK, show_help, "Show this help", NULL},
-                                           {0}};
+    static const GOptionEntry entries[] = {
+        {"help", 'h', G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_IN_MAIN, G_OPTION_ARG_CALLBACK,
+         show_help, "Show this help", NULL},
+        {0}};
     GOptionGroup *help = g_option_group_new("help", "Help:", "", context, NULL);
     g_option_group_add_entries(help, entries);
     g_option_context_add_group(context, help);
@@ -62,7 +64,8 @@ bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***
         g_strv_builder_addv(inputs, (const char **)*files);
     for (int i = 1; i < argc; i++)
         if (strcmp(argv[i], "--") != 0)
-            g_strv_builder_add(files && g_str_has_suffix(argv[i], ".ptu") ? inputs : others, argv[i]);
+            g_strv_builder_add(files && g_str_has_suffix(argv[i], ".ptu") ? inputs : others,
+                               argv[i]);
     *words = g_strv_builder_end(others);
     if (files) {
         g_strfreev(*files);

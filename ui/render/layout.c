@@ -41,7 +41,8 @@ typedef struct {
 static unsigned measure_cell(const Layout *layout, Cell cell, Extremes *seen, GString *scratch) {
     double value = cell_value(cell);
     if (cell_is_number(cell) && cell.type == seen->type && cell.type != CELL_BYTES &&
-        value <= seen->largest && value >= seen->least && (value <= 0 || value >= seen->nearest_zero))
+        value <= seen->largest && value >= seen->least &&
+        (value <= 0 || value >= seen->nearest_zero))
         return seen->width;
     cell_to_text(cell, layout->style.unicode, scratch);
     unsigned width = text_width(scratch->str);
@@ -77,7 +78,8 @@ static bool measure(const Layout *layout, Candidate *candidate) {
         candidate->natural = MAX(candidate->natural, width);
         has_drawing |= cell.type == CELL_DRAWING;
         if (cell_is_text(cell))
-            candidate->claim = MAX(candidate->claim, cell.type == CELL_NAME || cell.type == CELL_SOURCE ? 2 : 1);
+            candidate->claim =
+                MAX(candidate->claim, cell.type == CELL_NAME || cell.type == CELL_SOURCE ? 2 : 1);
     }
     if (!candidate->natural)
         return false;

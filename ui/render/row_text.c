@@ -129,7 +129,8 @@ static void draw_prose(Pen *pen, const Column *column, Cell cell) {
     if (cell.type == CELL_DRAWING)
         draw_drawing(pen, cell);
     else
-        lines_wrap(pen->lines, text_of(pen, cell), cell.ink, MIN(pen->layout->style.width, PROSE_WIDTH));
+        lines_wrap(pen->lines, text_of(pen, cell), cell.ink,
+                   MIN(pen->layout->style.width, PROSE_WIDTH));
     line_clip(pen->line, pen->layout->style.width);
 }
 

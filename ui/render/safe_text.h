@@ -4,8 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Valid UTF-8 on one line: bad bytes read `\xff`, and control characters `\x1b` or `\u202e`, as does
- * all beyond ASCII without `unicode`. Tabs become spaces. */
+/* Valid UTF-8 on one line: bad bytes read `\xff`, and control characters `\x1b` or `\u202e`, as
+ * does all beyond ASCII without `unicode`. Tabs become spaces. */
 void safe_text_append(GString *out, const char *text, bool unicode);
 /* The same, with `unicode`. Free it. */
 char *safe_text(const char *text);

@@ -1,0 +1,93 @@
+"""What collecting costs the program, the user and the disk."""
+import time
+
+from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, medians, megabytes, perf_record,
+                     printed, ptu_collect, run, seconds, show, summary)
+from recordings import COMPILE, SOLVER, compile_recording, solver_recording
+
+MALLOC_HEAVY = ["env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
+                "import ast, inspect, typing\n"
+                "source = inspect.getsource(typing)\n"
+                "for _ in range(60): ast.dump(ast.parse(source))"]
+
+
+def overhead() -> None:
+    """Time taken from two busy threads with 25 KB stacks, above an unprofiled run"""
+    busy, sharing = ["stolen", "2"], ["stolen", "2", "share"]
+    alone, floor, perf, ptu, timers, sharing_alone, shared = medians(
+        [busy, perf_record(busy), perf_record(busy, PERF_WHOLE_STACKS), ptu_collect(busy),
+         ["deny_perf_event", *ptu_collect(busy)], sharing, ptu_collect(sharing)], printed)
+    floor, perf, ptu, timers = (figure - alone for figure in (floor, perf, ptu, timers))
+    shared -= sharing_alone
+    show("perf without stacks (the kernel's floor)", f"{floor:.2f}%")
+    show("perf with 64 KB copies", f"{perf:.2f}%")
+    show("ptu", f"{ptu:.2f}%, {ptu / perf:.2f} of perf's", "at most 1/3", ptu <= perf / 3)
+    show("ptu above the floor", f"{ptu - floor:.2f} points", "aim: 1", ptu - floor <= 1)
+    show("ptu with false sharing present", f"{shared:.2f}%", "1 point more", shared <= ptu + 1)
+    show("ptu with CPU timers", f"{timers:.2f}%", "at most 2%", timers <= 2)
+
+
+def locks() -> None:
+    """A program that does little but wait for a lock and a condition"""
+    program = ["handoff"]
+    alone, perf, ptu = medians(
+        [program, perf_record(program, [*PERF_WHOLE_STACKS, "--switch-events"]),
+         ptu_collect(program)], printed, 9)
+    show("slow-down under perf, with switches", f"{100 * (perf / alone - 1):.1f}%")
+    show("slow-down under ptu", f"{100 * (ptu / alone - 1):.1f}%")
+    show("file", f"{megabytes('run.ptu'):.3f} MB, perf's {megabytes('perf.data'):.1f} MB")
+
+
+def memory() -> None:
+    """`-a memory` on python3 with every object from malloc"""
+    alone, ptu = medians([MALLOC_HEAVY, ptu_collect(MALLOC_HEAVY, options=["-a", "memory"])],
+                         seconds, 9)
+    slower = 100 * (ptu / alone - 1)
+    show("slow-down, from start to written file", f"{slower:.1f}%", "at most 10%", slower <= 10)
+
+
+def steady() -> None:
+    """The collector's peak memory on a steady program, at 10 kHz"""
+    short, long = (run(["ptu", "collect", "-o", "run.ptu", "-F", "10000", "--", "stolen", length])
+                   for length in ("3", "30"))
+    show("after 3 s and 30 s", f"{short.peak_megabytes:.1f} MB, {long.peak_megabytes:.1f} MB",
+         "no growth", long.peak_megabytes <= 1.1 * short.peak_megabytes)
+
+
+def start() -> None:
+    """Profiling `true`"""
+    perf, ptu = medians([perf_record(["true"]), ptu_collect(["true"])], seconds, 11)
+    show("ptu and perf", f"{1000 * ptu:.0f} ms, {1000 * perf:.0f} ms: {perf / ptu:.1f}x",
+         "at least 4x", perf >= 4 * ptu)
+
+
+def size() -> None:
+    """Files, beside `perf record -z --call-graph dwarf`"""
+    for name, command, ours in (("SP", SOLVER, solver_recording()),
+                                ("clang++", COMPILE, compile_recording())):
+        run(perf_record(command, ["-z", "--call-graph", "dwarf"]))
+        ptu, perf = megabytes(ours), megabytes("perf.data")
+        show(name, f"{ptu:.3f} MB, perf's {perf:.2f} MB: {perf / ptu:.1f}x", "at least 5x",
+             perf >= 5 * ptu)
+
+
+def seconds_to_report(record: Command, report: Command) -> float:
+    exit_time = float(run(record).output)
+    run(report, keep_output=False)
+    return time.time() - exit_time
+
+
+def answer() -> None:
+    """From the exit of a clang++ compile to the first report"""
+    timed = ["sh", "-c", '"$@" && date +%s.%N', "sh", *COMPILE]
+    ptu = seconds_to_report(ptu_collect(timed), ["ptu", "report", "-i", "run.ptu"])
+    facts = summary("run.ptu")
+    whole = 100 * (1 - facts["truncated_stacks"] / facts["samples"])
+    show("whole stacks", f"{whole:.1f}% of {facts['samples']}", "at least 99%", whole >= 99)
+    for name, copies in (("8 KB", ["--call-graph", "dwarf"]), ("64 KB", PERF_WHOLE_STACKS)):
+        perf = seconds_to_report(perf_record(timed, copies), PERF_REPORT)
+        show(f"ptu and perf with {name} copies", f"{ptu:.2f} s, {perf:.2f} s: {perf / ptu:.1f}x",
+             "at least 3x", perf >= 3 * ptu)
+
+
+PARTS = [overhead, locks, memory, steady, start, size, answer]

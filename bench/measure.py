@@ -1,0 +1,81 @@
+"""What the parts of the benchmark share: running, timing and printing.
+
+Every part runs as an ordinary user on two CPUs, in a scratch folder, with ptu, the samples and the
+benchmark's programs on PATH.
+"""
+import json
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Any, Callable, Sequence
+
+Command = Sequence[str]
+
+RATE = ["-F", "997"]
+PERF_RECORD = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", *RATE]
+PERF_REPORT = ["perf", "report", "--stdio", "--no-inline"]
+PERF_WHOLE_STACKS = ["--call-graph", "dwarf,65528"]
+
+
+@dataclass
+class Outcome:
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+def run(command: Command, keep_output: bool = True) -> Outcome:
+    with open("errors.txt", "w+") as errors:
+        start = time.monotonic()
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors,
+                                   stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL)
+        output = process.stdout.read().decode(errors="replace") if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{' '.join(command)} failed:\n{errors.read()}")
+    return Outcome(seconds, usage.ru_maxrss / 1024, output)
+
+
+def ptu_collect(command: Command, output: str = "run.ptu", options: Command = ()) -> Command:
+    return ["ptu", "collect", "-o", output, *RATE, *options, "--", *command]
+
+
+def perf_record(command: Command, options: Command = (), output: str = "perf.data") -> Command:
+    return [*PERF_RECORD, "-o", output, *options, "--", *command]
+
+
+def medians(commands: Sequence[Command], figure: Callable[[Outcome], float],
+            rounds: int = 5) -> list[float]:
+    """The median figure of each command. They take turns, so that drift hits all alike."""
+    table = [[figure(run(command)) for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*table)]
+
+
+def seconds(outcome: Outcome) -> float:
+    return outcome.seconds
+
+
+def printed(outcome: Outcome) -> float:
+    return float(outcome.output)
+
+
+def rows(path: str, *view: str) -> Any:
+    return json.loads(run(["ptu", "report", *view, "-i", path, "--format", "json"]).output)["rows"]
+
+
+def summary(path: str) -> dict[str, Any]:
+    return {row["name"]: row["value"] for row in rows(path)}
+
+
+def megabytes(path: str) -> float:
+    return os.path.getsize(path) / 1e6
+
+
+def show(what: str, result: str, target: str = "", met: bool = True) -> None:
+    verdict = f"  [{target}: {'met' if met else 'MISSED'}]" if target else ""
+    print(f"  {what:<44}{result}{verdict}", flush=True)

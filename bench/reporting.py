@@ -1,0 +1,56 @@
+"""How fast reports come, and how they grow with the experiment."""
+import math
+
+from measure import (PERF_REPORT, Command, medians, perf_record, rows, run, seconds, show, summary)
+from recordings import COMPILE, SOLVER, compile_recording, enlarged, solver_recording
+
+MILLION = 1_000_000
+REPORTS = ["summary", "hotspots", "hotspots --by line", "hotspots --by block",
+           "hotspots --by thread", "hotspots --format json", "tree", "tree --loops", "bottom-up",
+           "callers HOT", "hotspots --function HOT --time 1:", "loops", "annotate HOT",
+           "annotate HOT --asm", "memory", "memory --by field", "memory --by cacheline",
+           "sharing --expand", "threads", "waits", "regions", "timeline", "findings"]
+EXPORTS = ["folded", "pprof", "trace", "html"]
+
+
+def load() -> None:
+    """`ptu report` on a million samples, beside `perf report --no-inline` on one run"""
+    for name, command, real in (("SP", SOLVER, solver_recording()),
+                                ("clang++", COMPILE, compile_recording())):
+        run(perf_record(command, ["--call-graph", "dwarf"]))
+        perf_samples = run(["perf", "script", "-F", "tid", "-G"]).output.count("\n")
+        large = enlarged(real, MILLION)
+        report = ["ptu", "report", "-i", large]
+        perf, ptu = medians([PERF_REPORT, report], seconds, 3)
+        ratio = perf / perf_samples / (ptu / summary(large)["samples"])
+        show(f"{name}: time", f"{ptu:.2f} s: {ratio:.0f}x faster a sample", "at least 30x",
+             ratio >= 30)
+        peak = run(report).peak_megabytes
+        show(f"{name}: memory", f"{peak:.0f} MB", "under 200 MB", peak < 200)
+
+
+def commands(path: str, hot: str) -> dict[str, Command]:
+    found: dict[str, Command] = {
+        view: ["ptu", "report", *(hot if word == "HOT" else word for word in view.split()),
+               "-i", path] for view in REPORTS}
+    found |= {f"export {kind}": ["ptu", "export", kind, "-i", path, "-o", "/dev/null"]
+              for kind in EXPORTS}
+    return found | {"diff": ["ptu", "diff", path, path]}
+
+
+def views() -> None:
+    """Every view and export on one and ten million samples: seconds, and the growth"""
+    # What n log n allows, and half as much again for data that outgrows the caches.
+    most = 1.5 * 10 * math.log(10 * MILLION) / math.log(MILLION)
+    for name, real in (("SP", solver_recording()), ("clang++", compile_recording())):
+        hot = rows(real, "hotspots", "--top", "1")[0]["function"]
+        usual = commands(enlarged(real, MILLION, 2), hot)
+        large = commands(enlarged(real, 10 * MILLION, 20), hot)
+        for view in usual:
+            first, second = (run(each[view], keep_output=False) for each in (usual, large))
+            growth = second.seconds / first.seconds
+            show(f"{name}: {view}", f"{first.seconds:5.2f} s {second.seconds:6.2f} s "
+                 f"{second.peak_megabytes:5.0f} MB {growth:4.1f}x", "n log n", growth <= most)
+
+
+PARTS = [load, views]

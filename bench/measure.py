@@ -14,7 +14,7 @@ from typing import Any, Callable, Sequence
 Command = Sequence[str]
 
 RATE = ["-F", "997"]
-PERF_RECORD = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", *RATE]
+PERF_RECORD = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "--user-callchains", *RATE]
 PERF_REPORT = ["perf", "report", "--stdio", "--no-inline"]
 PERF_WHOLE_STACKS = ["--call-graph", "dwarf,65528"]
 

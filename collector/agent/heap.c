@@ -29,6 +29,7 @@ enum {
 };
 
 #define THIS_FRAME ((const uint64_t *)__builtin_dwarf_cfa())
+#define UNLIKELY(condition) __builtin_expect(condition, false)
 #define HOT static inline __attribute__((always_inline))
 
 typedef struct {
@@ -105,19 +106,27 @@ HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
     return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> tables.granule_bits);
 }
 
+static size_t region_bytes(void) {
+    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> tables.granule_bits;
+}
+
 static ShadowEntry *make_entry(const void *block) {
     ShadowEntry **region = region_of(block), *none = NULL;
-    size_t size = (sizeof **region << SHADOW_REGION_BITS) >> tables.granule_bits;
-    ShadowEntry *fresh = *region ? NULL : agent_map(size);
+    ShadowEntry *fresh = *region ? NULL : agent_map(region_bytes());
     if (fresh && !__atomic_compare_exchange_n(region, &none, fresh, false, __ATOMIC_SEQ_CST,
                                               __ATOMIC_SEQ_CST))
-        syscall(SYS_munmap, fresh, size);
+        syscall(SYS_munmap, fresh, region_bytes());
     return *region ? entry_in(*region, block) : NULL;
 }
 
+/* Field by field: given an initializer, GCC builds the word in memory and stalls on reading it. */
 HOT ShadowEntry describe(const void *block, size_t size, uint64_t stamp, uint32_t site) {
-    return (ShadowEntry){
-        {.word = (uintptr_t)block >> 3, .size = size, .site = site, .stamp = stamp}};
+    ShadowEntry entry = {.bits = 0};
+    entry.word = (uintptr_t)block >> 3;
+    entry.size = size;
+    entry.site = site;
+    entry.stamp = stamp;
+    return entry;
 }
 
 /* The collector may read an entry at any moment. */
@@ -144,7 +153,7 @@ static __attribute__((noinline)) void log_death(const void *block, ShadowEntry e
 
 static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame) {
     uint64_t stamp = area->stamp;
-    ShadowEntry entry = describe(block, size, stamp, heap_sites_find(frame));
+    ShadowEntry entry = describe(block, size, stamp, heap_sites_walk(frame));
     HeapSite *site = &heap_sites[entry.site];
     if (!spend(&thread.small, stamp))
         thread.spent_stamp = stamp;
@@ -157,11 +166,10 @@ static ShadowEntry add_small(const void *block, size_t size, const uint64_t *fra
     return entry;
 }
 
-static __attribute__((noinline)) void add_slowly(const void *block, size_t size,
-                                                 const uint64_t *frame) {
+static __attribute__((noinline)) void *add_slowly(void *block, size_t size, const uint64_t *frame) {
     ShadowEntry *entry = block && size ? make_entry(block) : NULL, value = {0};
     if (!entry)
-        return;
+        return block;
     /* The last block here was freed behind the agent's back. */
     if (entry->logged)
         log_death(block, *entry);
@@ -170,18 +178,25 @@ static __attribute__((noinline)) void add_slowly(const void *block, size_t size,
     else if (size >= HUGE_BYTES || spend(&thread.large, area->stamp))
         value.logged = send_birth(HEAP_BIRTH, block, size, frame);
     store(entry, value);
+    return block;
 }
 
+static __attribute__((noinline)) void *add_walking(void *block, size_t size, const uint64_t *frame,
+                                                   ShadowEntry *entry) {
+    store(entry, describe(block, size, thread.spent_stamp, heap_sites_walk(frame)));
+    return block;
+}
+
+/* Gives `block`, so that the rarer paths are tail calls and the common one saves few registers. */
 HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
     ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
     uint64_t stamp = atomic_load_explicit(&area->stamp, memory_order_relaxed);
-    if (__builtin_expect(
-            region && size < SMALL_BYTES && stamp == thread.spent_stamp && !entry->logged, true))
-        store(entry, describe(block, size, stamp, heap_sites_find(frame)));
-    else
-        add_slowly(block, size, frame);
-    /* The frame must outlive the walk: no tail call. */
-    __asm__ volatile("" ::: "memory");
+    if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp || entry->logged))
+        return add_slowly(block, size, frame);
+    uint32_t site = heap_sites_find_own(frame);
+    if (UNLIKELY(!site))
+        return add_walking(block, size, frame, entry);
+    store(entry, describe(block, size, stamp, site));
     return block;
 }
 
@@ -191,23 +206,35 @@ HOT void remove_block(const void *block) {
         return;
     ShadowEntry *entry = entry_in(region, block), old = *entry;
     store(entry, (ShadowEntry){0});
-    if (__builtin_expect(old.logged, false))
+    if (UNLIKELY(old.logged))
         log_death(block, old);
 }
 
 EXPORTED void *malloc(size_t size) {
-    if (!area)
+    if (UNLIKELY(!area))
         return has_allocator() ? next.malloc(size) : NULL;
     return add_block(next.malloc(size), size, THIS_FRAME);
 }
 
+static __attribute__((noinline)) void free_logged(void *block) {
+    remove_block(block);
+    next.free(block);
+}
+
+static __attribute__((noinline)) void free_first(void *block) {
+    saw_free = has_allocator();
+    if (saw_free)
+        next.free(block);
+}
+
 EXPORTED void free(void *block) {
-    if (area)
-        remove_block(block);
-    else if (!has_allocator())
-        return;
-    else if (!block)
-        saw_free = true;
+    ShadowEntry *region = area ? *region_of(block) : NULL, *entry = entry_in(region, block);
+    if (UNLIKELY(!saw_free))
+        return free_first(block);
+    if (UNLIKELY(region && entry->logged))
+        return free_logged(block);
+    if (region)
+        store(entry, (ShadowEntry){0});
     next.free(block);
 }
 

@@ -13,14 +13,15 @@
 extern HeapSite heap_sites[SITE_COUNT] __attribute__((visibility("hidden")));
 
 void heap_sites_start(HeapArea *area);
-uint32_t heap_sites_walk(const uint64_t *frame);
 
 /* The Site of the outermost call that matters; 0 if the table is full. */
-static inline uint32_t heap_sites_find(const uint64_t *frame) {
+uint32_t heap_sites_walk(const uint64_t *frame);
+
+/* The same, where the program's own code is known to have called the allocator; else 0. */
+static inline uint32_t heap_sites_find_own(const uint64_t *frame) {
     uint64_t address = frame_return_address(frame);
     uint32_t site = site_hash(address) / 2;
-    bool known = heap_sites[site].key == address && heap_sites[site].own;
-    return __builtin_expect(known, true) ? site : heap_sites_walk(frame);
+    return heap_sites[site].key == address && heap_sites[site].own ? site : 0;
 }
 
 /* Return addresses up to the program's own code and a few beyond, for its own wrappers. */

@@ -1,0 +1,357 @@
+#include "collector/heap/heap.h"
+
+#include <errno.h>
+
+#include "collector/access/objects.h"
+#include "collector/heap/faults.h"
+#include "collector/heap/own_code.h"
+#include "collector/heap/shadow.h"
+#include "collector/observer.h"
+#include "collector/preload/inbox.h"
+#include "collector/preload/preload.h"
+#include "common/clock.h"
+
+#define STAMP_PERIOD_NS (10 * MILLISECOND_NS)
+enum {
+    STAMPS_KEPT = 16,
+    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
+    CHECKS_PER_FLUSH = 512, /* of blocks from the shadow, for whether they are still alive */
+};
+
+typedef struct {
+    HeapTables tables;
+    BlockSet logged, mapped;
+    BlockSet sighted; /* small blocks that were found in the shadow */
+    uint64_t checked_address;
+    uint64_t unloaded_ns;
+} ProcessHeap;
+
+/* From `published_ns` on, the agent marks new blocks with `value` or later. */
+typedef struct {
+    uint64_t value, published_ns;
+} Stamp;
+
+struct Heap {
+    Recorder *recorder;
+    HeapArea *area;
+    Inbox *inbox;
+    Faults *faults;
+    GHashTable *processes;     /* ProcessHeap, by pid */
+    Stamp stamps[STAMPS_KEPT]; /* newest first */
+    uint64_t collected_ns;
+    bool bypassed; /* by some process's allocator */
+};
+
+static void process_heap_free(void *data) {
+    ProcessHeap *process = data;
+    block_set_free(&process->logged);
+    block_set_free(&process->mapped);
+    block_set_free(&process->sighted);
+    g_free(process);
+}
+
+static ProcessHeap *find_process(Heap *heap, pid_t pid) {
+    return g_hash_table_lookup(heap->processes, GINT_TO_POINTER(pid));
+}
+
+static void start_process(Heap *heap, const Letter *letter) {
+    StartMessage message = *(const StartMessage *)letter->whole;
+    Recorder *recorder = heap->recorder;
+    if (!message.tables.allocator) {
+        heap->bypassed = true;
+        return;
+    }
+    recorder_run(recorder)->measured |= MEASURED_HEAP;
+    ProcessHeap *process = g_new(ProcessHeap, 1);
+    *process = (ProcessHeap){.tables = message.tables,
+                             .logged = block_set_new(recorder),
+                             .mapped = block_set_new(recorder),
+                             .sighted = block_set_new(recorder)};
+    /* Small blocks need no copying: the child has its parent's shadow. */
+    const ProcessHeap *parent = find_process(heap, message.parent_pid);
+    if (parent) {
+        block_set_inherit(&process->logged, &parent->logged, SMALL_BYTES, letter->header.time_ns);
+        block_set_inherit(&process->mapped, &parent->mapped, 0, letter->header.time_ns);
+        process->unloaded_ns = parent->unloaded_ns;
+    }
+    g_hash_table_insert(heap->processes, GINT_TO_POINTER(letter->header.pid), process);
+}
+
+static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter) {
+    const BlockMessage *message = letter->whole;
+    const LiveThread *thread = tasks_find(heap->recorder->tasks, letter->header.tid);
+    uint64_t time_ns = letter->header.time_ns;
+    HeapBlock fields = {.address = message->address,
+                        .size = MAX(message->size, 1),
+                        .start_ns = time_ns,
+                        .thread = thread ? thread->id : 0,
+                        .depth = (letter->header.size - sizeof *message) / sizeof(uint64_t)};
+    HeapBlock *dead;
+    if (fields.address + fields.size < fields.address)
+        return;
+    switch (letter->header.kind) {
+    case HEAP_BIRTH:
+        block_set_add(&process->logged, block_new(&fields, message->frames));
+        break;
+    case HEAP_DEATH:
+        if ((dead = block_set_find(&process->logged, fields.address, 1)))
+            block_set_end(&process->logged, dead, time_ns);
+        break;
+    case HEAP_MAP:
+        block_set_add(&process->mapped, block_new(&fields, message->frames));
+        break;
+    case HEAP_UNMAP:
+        block_set_cut(&process->mapped, fields.address, fields.size, time_ns);
+        break;
+    case HEAP_ASK:
+        if (thread && is_own_code(thread->process->space, fields.address - 1))
+            heap->area->own_code[site_hash(fields.address)] = fields.address;
+        break;
+    case HEAP_UNLOAD:
+        process->unloaded_ns = time_ns;
+        break;
+    }
+}
+
+static void apply_letters(Heap *heap, uint64_t until_ns) {
+    for (Letter letter; inbox_take(heap->inbox, until_ns, &letter);) {
+        ProcessHeap *process = find_process(heap, letter.header.pid);
+        if (letter.header.kind == HEAP_START)
+            start_process(heap, &letter);
+        else if (process && letter.header.size >= sizeof(BlockMessage))
+            apply_letter(heap, process, &letter);
+        inbox_release(heap->inbox, &letter);
+    }
+}
+
+/* A block whose death may have been lost is no longer trusted. */
+static HeapBlock *find_in_log(Heap *heap, const BlockSet *set, uint64_t address, uint64_t raw_ns) {
+    HeapBlock *block = block_set_find(set, address, 1);
+    return block && block->start_ns <= raw_ns && block->start_ns > heap->area->lost_ns ? block
+                                                                                       : NULL;
+}
+
+/* An allocator's own mappings hold many blocks, and files go by their names. */
+static HeapBlock *find_mapped(Heap *heap, ProcessHeap *process, AddressSpace *space,
+                              uint64_t address, uint64_t raw_ns) {
+    HeapBlock *block = find_in_log(heap, &process->mapped, address, raw_ns);
+    if (!block || !block->depth)
+        return NULL;
+    const Mapping *caller = address_space_find(space, block->frames[0]);
+    const Mapping *allocator = address_space_find(space, process->tables.allocator);
+    return caller && allocator && caller->module != allocator->module ? block : NULL;
+}
+
+/* A time by which a block with this entry had surely been allocated; NEVER_NS if none is past. */
+static uint64_t born_by_ns(const Heap *heap, ShadowEntry entry) {
+    uint64_t newest = heap->stamps[0].value;
+    uint64_t value = newest - (newest - entry.stamp) % (UINT64_C(1) << STAMP_BITS);
+    for (int i = 0; i < STAMPS_KEPT; i++)
+        if (heap->stamps[i].value <= value)
+            return i ? heap->stamps[i - 1].published_ns : NEVER_NS;
+    return MIN((value << STAMP_UNIT_BITS) + STAMP_PERIOD_NS,
+               heap->stamps[STAMPS_KEPT - 1].published_ns);
+}
+
+/* The shadow shows the present. Its block held the address at `raw_ns` too if it is older. */
+static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThread *reader,
+                                 uint64_t address, uint64_t raw_ns) {
+    HeapBlock found;
+    if (!reader || raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
+        !shadow_find(&process->tables, reader, address, &found))
+        return NULL;
+    found.start_ns = born_by_ns(heap, found.entry);
+    if (found.start_ns > raw_ns)
+        return NULL;
+    HeapBlock *block = block_set_find(&process->sighted, address, 1);
+    if (!block || block->address != found.address || block->entry.bits != found.entry.bits) {
+        uint64_t frames[HEAP_MOST_FRAMES];
+        found.depth = shadow_frames(&process->tables, reader, found.entry.site, frames);
+        block_set_add(&process->sighted, block = block_new(&found, frames));
+    }
+    block->seen_ns = MAX(block->seen_ns, raw_ns);
+    return block;
+}
+
+/* Only for large blocks and variables: a small one shares its pages with others. */
+static Id touched_object(Heap *heap, LiveThread *thread, uint64_t address, uint64_t raw_ns) {
+    LiveProcess *live = thread->process;
+    ProcessHeap *process = find_process(heap, live->pid);
+    HeapBlock *block = NULL;
+    if (process)
+        block = find_in_log(heap, &process->logged, address, raw_ns)
+                    ?: find_mapped(heap, process, live->space, address, raw_ns);
+    if (block)
+        return block->size < SMALL_BYTES
+                   ? 0
+                   : block_object(block, heap->recorder, live, process->unloaded_ns);
+    const Mapping *image = address_space_find_image(live->space, address);
+    AddressRange variable;
+    if (image && is_own_code(live->space, image->start) &&
+        binary_variable_range(image->binary, address - image->bias, &variable) &&
+        variable.end - variable.start >= SMALL_BYTES)
+        return objects_find(heap->recorder->objects, thread, address, raw_ns);
+    return 0;
+}
+
+static void add_first_touch(Heap *heap, const RawRecord *fault) {
+    Recorder *recorder = heap->recorder;
+    LiveThread *thread = recorder->paused ? NULL : tasks_find(recorder->tasks, fault->tid);
+    Id object =
+        thread ? touched_object(heap, thread, fault->sample.data_address, fault->time_ns) : 0;
+    if (!object)
+        return;
+    FirstTouch touch = {
+        .time_ns = recorder_time(recorder, fault->time_ns),
+        .address = fault->sample.data_address,
+        .pages = MIN(fault->sample.weight, UINT32_MAX),
+        .thread = thread->id,
+        .object = object,
+        .cpu = fault->cpu,
+    };
+    experiment_add_first_touch(recorder->experiment, touch);
+}
+
+/* Takes in the births, deaths and page faults up to `raw_ns`, each in its turn. */
+static void advance(Heap *heap, uint64_t raw_ns) {
+    if (raw_ns > heap->collected_ns) {
+        heap->collected_ns = clock_now_ns();
+        inbox_collect(heap->inbox);
+        if (heap->faults)
+            faults_collect(heap->faults);
+    }
+    /* Set aside meanwhile, because finding the Object of a fault can lead back here. */
+    Faults *faults = g_steal_pointer(&heap->faults);
+    for (const RawRecord *fault; faults && (fault = faults_take(faults, raw_ns));) {
+        apply_letters(heap, fault->time_ns);
+        add_first_touch(heap, fault);
+    }
+    heap->faults = faults;
+    apply_letters(heap, raw_ns);
+}
+
+Id heap_find_block(Heap *heap, const LiveProcess *live, uint64_t address, uint64_t raw_ns) {
+    advance(heap, raw_ns);
+    ProcessHeap *process = find_process(heap, live->pid);
+    if (!process)
+        return 0;
+    HeapBlock *block = find_in_log(heap, &process->logged, address, raw_ns);
+    if (!block)
+        block = find_in_shadow(heap, process, tasks_find(heap->recorder->tasks, live->pid), address,
+                               raw_ns);
+    if (!block)
+        block = find_mapped(heap, process, live->space, address, raw_ns);
+    return block ? block_object(block, heap->recorder, live, process->unloaded_ns) : 0;
+}
+
+static void publish_stamp(Heap *heap) {
+    memmove(heap->stamps + 1, heap->stamps, sizeof heap->stamps - sizeof *heap->stamps);
+    heap->area->stamp = heap->stamps[0].value = clock_now_ns() >> STAMP_UNIT_BITS;
+    heap->stamps[0].published_ns = clock_now_ns();
+}
+
+static void *create(Recorder *recorder, Launch *launch, GError **error) {
+    if (recorder->options->analysis != ANALYSIS_MEMORY || !recorder->live)
+        return NULL;
+    const char *obstacle = preload_obstacle(launch);
+    if (obstacle) {
+        experiment_note(recorder->experiment,
+                        "heap blocks are not named: the program %s, so it ran without the agent",
+                        obstacle);
+        return NULL;
+    }
+    const TrayShape shapes[TRAY_COUNT] = {
+        {192, MIN(32768 + 4096 * g_get_num_processors(), 1 << 19)}};
+    HeapArea *area =
+        preload_share(launch, AREA_HEAP, sizeof *area + inbox_room_bytes(shapes), error);
+    if (!area)
+        return NULL;
+    Heap *heap = g_new(Heap, 1);
+    *heap = (Heap){.recorder = recorder,
+                   .area = area,
+                   .inbox = inbox_new(&area->mailbox, shapes),
+                   .processes = g_hash_table_new_full(NULL, NULL, NULL, process_heap_free)};
+    publish_stamp(heap);
+    return recorder->heap = heap;
+}
+
+static void start(void *state, pid_t pid) {
+    Heap *heap = state;
+    heap->faults = faults_new(pid);
+    if (heap->faults)
+        recorder_run(heap->recorder)->measured |= MEASURED_FIRST_TOUCH;
+    else
+        experiment_note(heap->recorder->experiment,
+                        "first touch was not measured: page faults cannot be sampled (%s)",
+                        g_strerror(errno));
+}
+
+static void take_record(void *state, LiveThread *thread, const RawRecord *record) {
+    Heap *heap = state;
+    bool exec = record->kind == RAW_NAME && record->name.exec;
+    if (!exec && record->kind != RAW_EXIT)
+        return;
+    /* After an exec the old mappings are gone already, so nothing more of that heap is named. */
+    if (exec)
+        g_hash_table_remove(heap->processes, GINT_TO_POINTER(record->pid));
+    advance(heap, record->time_ns);
+    if (exec || thread->process->thread_count == 1)
+        g_hash_table_remove(heap->processes, GINT_TO_POINTER(record->pid));
+}
+
+static uint64_t tick(void *state, uint64_t now_ns) {
+    Heap *heap = state;
+    advance(heap, now_ns);
+    if (clock_now_ns() >= heap->stamps[0].published_ns + STAMP_PERIOD_NS)
+        publish_stamp(heap);
+    return heap->stamps[0].published_ns + STAMP_PERIOD_NS;
+}
+
+/* Ends the lifetimes of sighted blocks that have gone, a few at a time. */
+static void check_sighted(void *pid, void *value, void *state) {
+    Heap *heap = state;
+    ProcessHeap *process = value;
+    const LiveThread *reader = tasks_find(heap->recorder->tasks, GPOINTER_TO_INT(pid));
+    uint64_t now_ns = clock_now_ns();
+    for (int checks = 0; reader && checks < CHECKS_PER_FLUSH; checks++) {
+        HeapBlock found, last = {.address = process->checked_address, .size = 1};
+        GTreeNode *node = g_tree_upper_bound(process->sighted.tree, &last);
+        HeapBlock *block = node ? g_tree_node_value(node) : NULL;
+        process->checked_address = block ? block->address : 0;
+        if (!block)
+            break;
+        if (shadow_find(&process->tables, reader, block->address, &found) &&
+            found.entry.bits == block->entry.bits)
+            block->seen_ns = now_ns;
+        else
+            block_set_end(&process->sighted, block, now_ns);
+    }
+}
+
+static void flush(void *state, uint64_t now_ns, bool last) {
+    Heap *heap = state;
+    advance(heap, now_ns);
+    if (!last) {
+        g_hash_table_foreach(heap->processes, check_sighted, heap);
+        return;
+    }
+    g_hash_table_remove_all(heap->processes);
+    Experiment *experiment = heap->recorder->experiment;
+    if (heap->bypassed)
+        experiment_note(experiment,
+                        "heap blocks are not named in a program that has its own malloc");
+    if (heap->area->lost_ns)
+        experiment_note(experiment, "some heap blocks are not named: the collector fell behind");
+}
+
+static void heap_free(void *state) {
+    Heap *heap = state;
+    heap->recorder->heap = NULL;
+    g_hash_table_unref(heap->processes);
+    faults_free(heap->faults);
+    inbox_free(heap->inbox);
+    preload_unshare(heap->area);
+    g_free(heap);
+}
+
+const Observer heap_observer = {create, start, take_record, NULL, tick, flush, heap_free};

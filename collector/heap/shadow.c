@@ -1,0 +1,49 @@
+#include "collector/heap/shadow.h"
+
+static bool read_word(const LiveThread *thread, uint64_t address, uint64_t *word) {
+    return live_thread_read(thread, address, word, sizeof *word) == sizeof *word;
+}
+
+bool shadow_find(const HeapTables *tables, const LiveThread *thread, uint64_t address,
+                 HeapBlock *block) {
+    enum { BATCH = 512, REGION_BYTES = 1 << SHADOW_REGION_BITS };
+    uint64_t region, bits = CLAMP(tables->granule_bits, 3, 5);
+    if (address >> ADDRESS_BITS ||
+        !read_word(thread, (uintptr_t)tables->regions + (address / REGION_BYTES) * sizeof region,
+                   &region) ||
+        !region)
+        return false;
+    /* Only the nearest block that begins at or before the address can hold it. */
+    uint64_t end = (address % REGION_BYTES >> bits) + 1;
+    uint64_t first = end - MIN(end, (1u << SHADOW_SIZE_BITS >> bits) + 1);
+    while (end > first) {
+        ShadowEntry entries[BATCH];
+        size_t count = MIN(end - first, BATCH), size = count * sizeof *entries;
+        end -= count;
+        if (live_thread_read(thread, region + end * sizeof *entries, entries, size) != size)
+            return false;
+        while (count--) {
+            ShadowEntry entry = entries[count];
+            uint64_t start = (address - address % REGION_BYTES + ((end + count) << bits)) |
+                             (uint64_t)entry.word << 3;
+            if (!entry.bits || start > address)
+                continue;
+            *block = (HeapBlock){.address = start, .size = entry.size, .entry = entry};
+            return address - start < entry.size;
+        }
+    }
+    return false;
+}
+
+uint32_t shadow_frames(const HeapTables *tables, const LiveThread *thread, uint32_t site,
+                       uint64_t frames[HEAP_MOST_FRAMES]) {
+    uint64_t keys[HEAP_MOST_FRAMES];
+    uint32_t depth = 0;
+    for (; site; site = keys[depth++] >> ADDRESS_BITS)
+        if (depth == HEAP_MOST_FRAMES ||
+            !read_word(thread, (uintptr_t)tables->sites + site * sizeof(HeapSite), &keys[depth]))
+            return 0;
+    for (uint32_t i = 0; i < depth; i++)
+        frames[i] = keys[depth - 1 - i] % (UINT64_C(1) << ADDRESS_BITS);
+    return depth;
+}

@@ -128,10 +128,11 @@ bool kernel_is_running(const uint8_t *build_id, size_t build_id_size, uint64_t t
         !memmem(notes, size, build_id, build_id_size))
         return false;
     g_auto(TextSymbols) listed = read_lines(fopen("/proc/kallsyms", "re"), add_kernel_line);
-    for (uint32_t i = range_table_rank(&listed.ranges, text_address);
-         i-- && listed.ranges.at[i].start == text_address;)
-        if (g_str_equal(listed.names->str + listed.ranges.at[i].value, "_text") ||
-            g_str_equal(listed.names->str + listed.ranges.at[i].value, "_stext"))
+    for (uint32_t i = 0; i < listed.ranges.count; i++) {
+        const char *name = listed.names->str + listed.ranges.at[i].value;
+        if (listed.ranges.at[i].start == text_address &&
+            (g_str_equal(name, "_text") || g_str_equal(name, "_stext")))
             return true;
+    }
     return false;
 }

@@ -120,23 +120,24 @@ static void index_function(DebugInfo *info, Unit *unit, Dwarf_Die *function) {
 
 /* Most functions stand in a unit or a namespace, so the rest of the tree is walked only for one
  * that does not: a lambda, an OpenMP body, an internal procedure. */
-static void index_functions(DebugInfo *info, Unit *unit, Dwarf_Die *scope, int depth) {
+static void index_functions(DebugInfo *info, Unit *unit, Dwarf_Die *scope, bool local, int depth) {
     FOR_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_subprogram)
+        bool function = tag == DW_TAG_subprogram;
+        if (function)
             index_function(info, unit, &child);
-        bool may_nest =
-            tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || die_is_aggregate(&child);
-        if ((tag == DW_TAG_namespace || tag == DW_TAG_module || (may_nest && unit->has_nested)) &&
-            depth < DIE_DEPTH_LIMIT)
-            index_functions(info, unit, &child, depth + 1);
+        bool enter = function || tag == DW_TAG_lexical_block ? unit->reach >= REACH_FUNCTIONS
+                     : tag_is_aggregate(tag)                 ? local || unit->reach >= REACH_CLASSES
+                                             : tag == DW_TAG_namespace || tag == DW_TAG_module;
+        if (enter && depth < DIE_DEPTH_LIMIT)
+            index_functions(info, unit, &child, local || function, depth + 1);
     }
 }
 
 static void index_unit(DebugInfo *info, Unit *unit) {
     range_table_clear(&unit->functions);
     g_array_set_size(unit->function_dies, 0);
-    index_functions(info, unit, &unit->root, 0);
+    index_functions(info, unit, &unit->root, false, 0);
     range_table_seal(&unit->functions);
 }
 
@@ -176,8 +177,8 @@ const GPtrArray *debug_info_units(const DebugInfo *info) {
 }
 
 bool debug_info_function(DebugInfo *info, Unit *unit, uint64_t address, Dwarf_Die *function) {
-    if (!unit->has_nested && !range_table_find(&unit->functions, address)) {
-        unit->has_nested = true;
+    while (unit->reach < REACH_CLASSES && !range_table_find(&unit->functions, address)) {
+        unit->reach++;
         index_unit(info, unit);
     }
     const RangeEntry *entry = range_table_find(&unit->functions, address);

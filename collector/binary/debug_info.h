@@ -6,6 +6,9 @@
 
 typedef struct DebugInfo DebugInfo;
 
+/* How deep the search for a unit's functions has gone. */
+typedef enum { REACH_NAMESPACES, REACH_FUNCTIONS, REACH_CLASSES } Reach;
+
 /* A compilation unit. */
 typedef struct {
     Dwarf_Die top;  /* in the binary; it has the line table */
@@ -15,7 +18,7 @@ typedef struct {
     RangeTable functions;  /* values are indexes into... */
     GArray *function_dies; /* ...this array of Dwarf_Die */
     GHashTable *instances; /* from a function's origin to the address of a copy's code */
-    bool has_nested;       /* the functions within functions are in the index too */
+    Reach reach;
 } Unit;
 
 typedef struct {

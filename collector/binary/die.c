@@ -64,8 +64,7 @@ Language die_language(Dwarf_Die *die) {
     }
 }
 
-bool die_is_aggregate(Dwarf_Die *die) {
-    int tag = dwarf_tag(die);
+bool tag_is_aggregate(int tag) {
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 

@@ -26,7 +26,7 @@ Dwarf_Die die_declaration(Dwarf_Die *die);
 
 typedef enum { LANGUAGE_C, LANGUAGE_FORTRAN, LANGUAGE_OTHER } Language;
 Language die_language(Dwarf_Die *die);
-bool die_is_aggregate(Dwarf_Die *die);
+bool tag_is_aggregate(int tag);
 
 /* A variable at a fixed address, or one of the pieces that the optimiser has split it into. */
 typedef struct {

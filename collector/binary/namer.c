@@ -102,7 +102,7 @@ static SourceLine declared_at(Namer *namer, Dwarf_Die *origin) {
     SourceLine declared = debug_info_declared_at(namer->debug_info, origin);
     Dwarf_Die declaration = die_declaration(origin), scope;
     if (!declared.line && debug_info_parent(namer->debug_info, &declaration, &scope) &&
-        die_is_aggregate(&scope))
+        tag_is_aggregate(dwarf_tag(&scope)))
         return debug_info_declared_at(namer->debug_info, &scope);
     return declared;
 }

@@ -52,7 +52,7 @@ static void consider_field(Trace *trace, Dwarf_Die type, uint64_t offset, const 
     if (!type_narrow(&type, offset, POINTER_BYTES, path))
         return;
     /* A structure that is no more than a pointer, such as std::unique_ptr. */
-    for (int depth = 0; depth < DIE_DEPTH_LIMIT && die_is_aggregate(&type); depth++)
+    for (int depth = 0; depth < DIE_DEPTH_LIMIT && tag_is_aggregate(dwarf_tag(&type)); depth++)
         if (!type_first_member(&type, path))
             return;
     if (through_pointer && *path->str != '.')

@@ -1,5 +1,7 @@
 #include "collector/binary/source_files.h"
 
+#include "collector/code/loop_statements.h"
+
 enum { LARGEST_SOURCE_BYTES = 64 << 20 };
 
 static void add_source_file(Binaries *binaries, Id path, Id module) {
@@ -17,6 +19,8 @@ static void add_source_file(Binaries *binaries, Id path, Id module) {
     bool newer = file_modified_ns(&status) > file_modified_ns(&binary_image(binary)->status);
     experiment_add_source_file(
         experiment, (SourceFile){path, experiment_add_string(experiment, sha256), newer});
+    if (!newer)
+        loop_statements_add(experiment, path, text, size);
 }
 
 void add_source_files(Binaries *binaries) {

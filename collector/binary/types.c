@@ -172,7 +172,8 @@ void types_clear(Types *types) {
 bool types_resolve(const Types *types, Dwarf_Die *type) {
     if (!type_peel(type))
         return false;
-    if (die_is_aggregate(type) && dwarf_hasattr(type, DW_AT_declaration) && dwarf_diename(type))
+    if (tag_is_aggregate(dwarf_tag(type)) && dwarf_hasattr(type, DW_AT_declaration) &&
+        dwarf_diename(type))
         types->complete(types->context, type);
     return true;
 }
@@ -262,8 +263,9 @@ static Id add_type(Types *types, Dwarf_Die die, int depth) {
                  .fortran = die_language(&die) == LANGUAGE_FORTRAN};
     Id id = dwarf_tag(&die) == DW_TAG_array_type && !type_is_descriptor(&die)
                 ? add_array(types, &die, type.fortran, depth)
-            : die_is_aggregate(&die) && type.size ? add_aggregate(types, &die, type, depth)
-                                                  : experiment_add_type(types->experiment, type);
+            : tag_is_aggregate(dwarf_tag(&die)) && type.size
+                ? add_aggregate(types, &die, type, depth)
+                : experiment_add_type(types->experiment, type);
     g_hash_table_insert(types->added, die.addr, GUINT_TO_POINTER(id));
     return id;
 }

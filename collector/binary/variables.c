@@ -89,11 +89,11 @@ static void index_scope(Variables *variables, Dwarf_Die *scope, int depth) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable || tag == DW_TAG_common_block)
             index_variable(variables, &child, !depth);
-        if (die_is_aggregate(&child))
+        if (tag_is_aggregate(tag))
             index_class(variables, &child);
         bool may_hold = tag == DW_TAG_namespace || tag == DW_TAG_module ||
                         tag == DW_TAG_lexical_block || tag == DW_TAG_subprogram ||
-                        die_is_aggregate(&child);
+                        tag_is_aggregate(tag);
         if (may_hold && depth < DIE_DEPTH_LIMIT && !dwarf_hasattr(&child, DW_AT_declaration))
             index_scope(variables, &child, depth + 1);
     }

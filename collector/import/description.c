@@ -4,20 +4,19 @@
 
 #include "common/clock.h"
 
-static EventType event_type(const struct perf_event_attr *attr) {
+static EventType event_type(const PerfEvent *event) {
+    const struct perf_event_attr *attr = &event->attr;
     if (attr->type == PERF_TYPE_SOFTWARE &&
         (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK))
         return EVENT_TIME;
-    /* `perf record -d` asks for the data source of any event, also of one that has none. */
-    bool from_pmu = attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX;
-    return from_pmu && attr->sample_type & PERF_SAMPLE_DATA_SRC ? EVENT_MEMORY : EVENT_COUNT;
+    return event->accesses_memory ? EVENT_MEMORY : EVENT_COUNT;
 }
 
 static char *event_name(const PerfEvent *event) {
     const struct perf_event_attr *attr = &event->attr;
     if (event->name && *event->name)
         return g_strdup(event->name);
-    if (event_type(attr) == EVENT_TIME)
+    if (event_type(event) == EVENT_TIME)
         return g_strdup(attr->config == PERF_COUNT_SW_CPU_CLOCK ? "cpu-clock" : "task-clock");
     if (attr->type == PERF_TYPE_HARDWARE && attr->config <= PERF_COUNT_HW_INSTRUCTIONS)
         return g_strdup(attr->config == PERF_COUNT_HW_CPU_CYCLES ? "cycles" : "instructions");
@@ -36,12 +35,12 @@ static void add_event(Recorder *recorder, PerfEvent *event) {
     g_autofree char *name = event_name(event);
     event->event = experiment_add_event(
         recorder->experiment,
-        (Event){experiment_add_string(recorder->experiment, name), .type = event_type(attr)});
+        (Event){experiment_add_string(recorder->experiment, name), .type = event_type(event)});
     Run *run = recorder_run(recorder);
     run->measured |= measured_by(attr);
     if (event->event == 1 && attr->freq)
         run->frequency_hz = attr->sample_freq;
-    else if (event->event == 1 && event_type(attr) == EVENT_TIME && attr->sample_period)
+    else if (event->event == 1 && event_type(event) == EVENT_TIME && attr->sample_period)
         run->frequency_hz = SECOND_NS / attr->sample_period;
 }
 
@@ -50,7 +49,7 @@ static void add_events(Recorder *recorder, PerfFile *file) {
     for (EventType type = 0; type < EVENT_TYPE_COUNT; type++) {
         for (unsigned i = 0; i < file->events->len; i++) {
             PerfEvent *event = file->events->pdata[i];
-            if (event->samples && event_type(&event->attr) == type)
+            if (event->samples && event_type(event) == type)
                 add_event(recorder, event);
             if (event->attr.context_switch)
                 recorder_run(recorder)->measured |= MEASURED_SWITCHES;

@@ -174,12 +174,23 @@ PerfEvent *perf_file_event_of(const PerfFile *file, const FileRecord *record, ui
     return event || record->header.type == PERF_RECORD_SAMPLE ? event : first;
 }
 
+/* perf asks for the data source of any event whose stacks it copies, so the samples must tell. */
+static bool is_memory_access(const struct perf_event_attr *attr, const FileRecord *record) {
+    RawRecord raw;
+    return (attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX) &&
+           attr->sample_type & PERF_SAMPLE_DATA_SRC &&
+           perf_record_decode(attr, record->bytes, record->header.size, &raw) &&
+           raw.sample.data_source & (PERF_MEM_S(OP, LOAD) | PERF_MEM_S(OP, STORE));
+}
+
 static void survey_kernel_record(PerfFile *file, const FileRecord *record) {
     uint64_t time_ns;
     PerfEvent *event = perf_file_event_of(file, record, &time_ns);
     bool sample = record->header.type == PERF_RECORD_SAMPLE;
-    if (event)
-        event->samples += sample;
+    if (event && sample) {
+        event->samples++;
+        event->accesses_memory = event->accesses_memory || is_memory_access(&event->attr, record);
+    }
     /* What perf makes up about tasks that were already running has no time of its own. */
     if (!event || !time_ns || time_ns == UINT64_MAX ||
         !(sample || record->header.type == PERF_RECORD_SWITCH ||

@@ -9,7 +9,8 @@ typedef struct {
     struct perf_event_attr attr;
     char *name; /* NULL if the file does not give it */
     uint64_t samples;
-    Id event; /* for the importer's use */
+    bool accesses_memory; /* a sample of it is marked as a load or a store */
+    Id event;             /* for the importer's use */
 } PerfEvent;
 
 typedef struct {

@@ -7,6 +7,7 @@ from harness import (ROOT, Skip, build, folded, need, need_perf_event, plain_onl
                      run, summary)
 
 RECORDINGS = ROOT / "../shared/recordings"
+RECORD = "perf record -N --no-bpf-event --user-callchains -e task-clock:u -F 997".split()
 
 
 def recording(name):
@@ -18,9 +19,9 @@ def recording(name):
 def record(*arguments):
     need("perf")
     need_perf_event()
-    if run("perf", "record", "-q", "-N", "-o", "/dev/null", "true", status=None).returncode:
+    if run(*RECORD, "-g", "-o", "/dev/null", "true", status=None).returncode:
         raise Skip("perf does not work with this kernel")
-    run("perf", "record", "-N", "--no-bpf-event", "-e", "task-clock:u", "-F", "997", *arguments)
+    run(*RECORD, *arguments)
 
 
 def self_samples():
@@ -59,9 +60,9 @@ def test_same_hotspots_as_perf():
 
 
 def test_compressed_call_chains_through_a_pipe():
-    record("-g", "-z", "-o", "first.data", build("names/neighbours.c", "-O0"))
-    run("sh", "-c", "perf record -N --no-bpf-event -e task-clock:u -g -o - "
-        f"{build('names/neighbours.c', '-O0')} | ptu import - -o second.ptu")
+    program = build("names/neighbours.c", "-O0")
+    record("-g", "-z", "-o", "first.data", program)
+    run("sh", "-c", f"{' '.join(RECORD)} -g -o - {program} | ptu import - -o second.ptu")
     run("ptu", "import", "first.data", "-o", "first.ptu")
     for experiment in ("first.ptu", "second.ptu"):
         assert any(stack[-2:] == ("main", "second") for stack in folded("-i", experiment))

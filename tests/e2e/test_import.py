@@ -21,7 +21,7 @@ def record(*arguments):
     need_perf_event()
     if run(*RECORD, "-g", "-o", "/dev/null", "true", status=None).returncode:
         raise Skip("perf does not work with this kernel")
-    run(*RECORD, *arguments)
+    run(*RECORD, "-o", "perf.data", *arguments)
 
 
 def self_samples():
@@ -50,7 +50,7 @@ def test_latency_of_precise_loads():
 def test_same_hotspots_as_perf():
     record("--call-graph", "dwarf", build("names/neighbours.c"))
     listing = run("perf", "report", "--stdio", "--no-children", "--no-inline", "-g", "none", "-F",
-                  "sample,sym").stdout
+                  "sample,sym", "-i", "perf.data").stdout
     run("ptu", "import", "perf.data")
     for function in ("first", "second"):
         expected = int(re.search(rf"(\d+) +\[\.\] {function}\b", listing)[1])
@@ -61,9 +61,9 @@ def test_same_hotspots_as_perf():
 
 def test_compressed_call_chains_through_a_pipe():
     program = build("names/neighbours.c", "-O0")
-    record("-g", "-z", "-o", "first.data", program)
+    record("-g", "-z", program)
     run("sh", "-c", f"{' '.join(RECORD)} -g -o - {program} | ptu import - -o second.ptu")
-    run("ptu", "import", "first.data", "-o", "first.ptu")
+    run("ptu", "import", "perf.data", "-o", "first.ptu")
     for experiment in ("first.ptu", "second.ptu"):
         assert any(stack[-2:] == ("main", "second") for stack in folded("-i", experiment))
 

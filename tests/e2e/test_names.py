@@ -106,16 +106,18 @@ def test_stripped_functions_keep_apart_and_borrow_no_name():
 
 
 def test_stubs_aliases_and_the_vdso():
+    need_perf_event()
     for linker, *flags in (["bfd"], ["bfd", "-fcf-protection", "-Wl,-z,ibtplt"], ["lld"], ["mold"]):
         need(f"ld.{linker}")
         collect(build("names/library_calls.c", "-fno-builtin", f"-fuse-ld={linker}", *flags),
                 options=["-F", "4000"])
-        found = {row["function"]: row["module"] for row in rows("hotspots")}
+        table = rows("hotspots")
+        found = {row["function"] for row in table}
         stubs = {name for name in found if name.endswith("@plt")}
         assert stubs & {"toascii@plt", "malloc@plt", "free@plt"}, (linker, found)
-        assert {"malloc", "free"} <= found.keys(), found
+        assert {"malloc", "free"} <= found, found
         assert not any(name.startswith("__GI_") for name in found), found
-        assert any("vdso" in module for module in found.values())
+        assert any(row["module"] == "[vdso]" and row["self_samples"] for row in table)
 
 
 def test_cpp_names():
@@ -203,3 +205,12 @@ def test_more_binaries_than_descriptors():
     collect_all = f"for tool in ./tool*; do $tool; done; {build(NEIGHBOURS)}"
     run("sh", "-c", f"ulimit -n 256 && ptu collect -o run.ptu -- sh -c '{collect_all}'")
     assert {"first", "second"} <= hot(1)
+
+
+def test_kernel_functions_where_permitted():
+    need_perf_event()
+    collect("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=10000")
+    kernel = {row["function"] for row in rows("hotspots") if row["module"] == "[kernel]"}
+    if not kernel or not int(run("head", "-c", "16", "/proc/kallsyms").stdout, 16):
+        raise Skip("an ordinary user cannot see into this kernel")
+    assert any("read" in name for name in kernel), kernel

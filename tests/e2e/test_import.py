@@ -54,7 +54,10 @@ def test_same_hotspots_as_perf():
     run("ptu", "import", "perf.data")
     for function in ("first", "second"):
         expected = int(re.search(rf"(\d+) +\[\.\] {function}\b", listing)[1])
-        assert self_samples()[function] == expected
+        # perf counts inlined code as the function that holds it.
+        leaves = ((function,), (function, "thread_seconds"))
+        assert sum(count for stack, count in folded().items()
+                   if stack[-1:] in leaves or stack[-2:] in leaves) == expected, folded()
     assert any(stack[0] == "_start" and stack[-2:] == ("main", "first") for stack in folded())
     assert 0.25 < summary()["sampled_seconds"] < 0.6
 

@@ -12,6 +12,7 @@ typedef enum {
     LOOP_GATHER = 1 << 4,
     LOOP_ATOMIC = 1 << 5,
     LOOP_MISALIGNED = 1 << 6, /* most sampled vector accesses are */
+    LOOP_REMAINDER = 1 << 7,  /* it has a vector body, but its scalar copy takes more time */
 } LoopHint;
 
 /* Of a loop's own instructions, without those of inner loops, in its hottest copy. */

@@ -108,7 +108,7 @@ typedef struct {
     Effect effect;
     int16_t stack_change;  /* what a push, pop or return adds to the stack pointer */
     uint16_t vector_bits;  /* 0 unless it works on, or moves, several elements at once */
-    uint8_t element_bytes; /* of vector work; 0 if the instruction does not tell */
+    uint8_t element_bytes; /* the narrowest that it computes on or resizes; 0 if unknown */
     /* Where among its bytes a distance from its own end is encoded, be it to a branch target or
      * to data, and in how many bytes; 0 if none is. */
     uint8_t relative_offset, relative_bytes;

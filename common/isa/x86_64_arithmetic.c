@@ -3,6 +3,7 @@
 #include "common/isa/x86_64_decode.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static const char *const float_work[] = {"add", "sub",  "mul",  "div", "sqrt",   "min",
                                          "max", "fm",   "fnm",  "rcp", "rsqrt",  "round",
@@ -11,6 +12,9 @@ static const char *const other_vector_work[] = {
     "padd",  "psub",  "pmul",   "pmadd",  "pmin",   "pmax", "pabs", "psad", "pavg",  "pcmp",
     "psll",  "psrl",  "psra",   "prol",   "pror",   "pand", "por",  "pxor", "ptern", "pdp",
     "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt",  NULL};
+static const char *const resizing[] = {"punpck", "pack", "pmovsx", "pmovzx", NULL};
+static const char *const bitwise[] = {"pand",  "por",    "pxor",   "ptern",
+                                      "ptest", "pslldq", "psrldq", NULL};
 static const char *const x87_work[] = {"fadd", "fsub", "fmul", "fdiv", "fsqrt", NULL};
 static const char *const divisions[] = {"div", "sqrt", "fdiv", "fsqrt", NULL};
 
@@ -34,6 +38,16 @@ static const ZydisDecodedOperand *widest_vector(const Decoded *decoded) {
             (!widest || decoded->operands[i].size > widest->size))
             widest = &decoded->operands[i];
     return widest;
+}
+
+static uint8_t narrowest_element_bytes(const Decoded *decoded) {
+    unsigned bits = 128;
+    for (unsigned i = 0; i < decoded->is.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (is_vector_register(operand) || operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            bits = MIN(bits, operand->element_size);
+    }
+    return bits < 128 ? bits / 8 : 0;
 }
 
 static bool is_scalar(const char *name) {
@@ -67,9 +81,9 @@ void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction
 
     instruction->vector_bits = vector->size;
     if (instruction->flags & INSTRUCTION_FLOAT ||
-        (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name))) {
+        (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name)))
         instruction->flags |= INSTRUCTION_VECTOR_WORK;
-        if (vector->element_size <= 64)
-            instruction->element_bytes = vector->element_size / 8;
-    }
+    if (starts_with_any(name, resizing) ||
+        (instruction->flags & INSTRUCTION_VECTOR_WORK && !starts_with_any(name, bitwise)))
+        instruction->element_bytes = narrowest_element_bytes(decoded);
 }

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-Line *line_new(void) {
-    Line *line = g_new0(Line, 1);
+TextLine *line_new(void) {
+    TextLine *line = g_new0(TextLine, 1);
     line->text = g_string_sized_new(128);
     line->inks = g_string_sized_new(128);
     return line;
 }
 
-void line_free(Line *line) {
+void line_free(TextLine *line) {
     if (!line)
         return;
     g_string_free(line->text, true);
@@ -23,8 +23,8 @@ GPtrArray *lines_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)line_free);
 }
 
-Line *lines_add(GPtrArray *lines) {
-    Line *line = line_new();
+TextLine *lines_add(GPtrArray *lines) {
+    TextLine *line = line_new();
     g_ptr_array_add(lines, line);
     return line;
 }
@@ -34,13 +34,13 @@ static void repeat(GString *text, char character, size_t count) {
     memset(g_string_set_size(text, start + count)->str + start, character, count);
 }
 
-void line_append(Line *line, const char *text, Ink ink) {
+void line_append(TextLine *line, const char *text, Ink ink) {
     g_string_append(line->text, text);
     repeat(line->inks, ink ? ink : INK_NORMAL, line->text->len - line->inks->len);
     line->width += text_width(text);
 }
 
-void line_pad(Line *line, unsigned width) {
+void line_pad(TextLine *line, unsigned width) {
     if (width <= line->width)
         return;
     repeat(line->text, ' ', width - line->width);
@@ -48,7 +48,7 @@ void line_pad(Line *line, unsigned width) {
     line->width = width;
 }
 
-void line_clip(Line *line, unsigned width) {
+void line_clip(TextLine *line, unsigned width) {
     size_t length = line->width > width ? text_prefix(line->text->str, width) : line->text->len;
     while (length && line->text->str[length - 1] == ' ')
         length--;
@@ -65,7 +65,7 @@ static size_t find_break(const char *text, unsigned room) {
 }
 
 void lines_wrap(GPtrArray *lines, const char *text, Ink ink, unsigned width) {
-    Line *line = g_ptr_array_index(lines, lines->len - 1);
+    TextLine *line = g_ptr_array_index(lines, lines->len - 1);
     unsigned indent = MIN(line->width, width / 2);
     while (*text) {
         size_t length = find_break(text, width - MIN(line->width, width));

@@ -7,23 +7,23 @@ typedef struct {
     GString *text;
     GString *inks;  /* an Ink for each byte of `text`; never INK_PLAIN */
     unsigned width; /* in terminal columns */
-} Line;
+} TextLine;
 
-Line *line_new(void);
-void line_free(Line *line);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Line, line_free)
+TextLine *line_new(void);
+void line_free(TextLine *line);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextLine, line_free)
 
 /* An array of lines that frees them. */
 GPtrArray *lines_new(void);
 /* Adds an empty line to the array, and gives it. */
-Line *lines_add(GPtrArray *lines);
+TextLine *lines_add(GPtrArray *lines);
 
 /* The text must be safe. */
-void line_append(Line *line, const char *text, Ink ink);
+void line_append(TextLine *line, const char *text, Ink ink);
 /* Appends spaces up to a column. */
-void line_pad(Line *line, unsigned width);
+void line_pad(TextLine *line, unsigned width);
 /* Drops what lies beyond a column, and spaces at the end. */
-void line_clip(Line *line, unsigned width);
+void line_clip(TextLine *line, unsigned width);
 
 /* Appends safe text to the last line. At spaces, it goes on in new lines, under its own start. */
 void lines_wrap(GPtrArray *lines, const char *text, Ink ink, unsigned width);

@@ -13,7 +13,7 @@ typedef struct {
     const Row *row;
     size_t index;
     GPtrArray *lines;
-    Line *line;
+    TextLine *line;
     GString *scratch;
 } Pen;
 
@@ -152,7 +152,7 @@ void draw_row(const Layout *layout, size_t index, GPtrArray *lines) {
 
 void draw_titles(const Layout *layout, GPtrArray *lines) {
     g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(Line) line = line_new();
+    g_autoptr(TextLine) line = line_new();
     Pen pen = {.layout = layout, .line = line, .scratch = scratch};
     for (unsigned i = 0; i < layout->slot_count; i++) {
         Slot slot = layout->slots[i];

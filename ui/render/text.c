@@ -27,7 +27,7 @@ static const char *escape_for(Ink ink) {
     }
 }
 
-static void print_line(FILE *out, const Line *line, bool colour) {
+static void print_line(FILE *out, const TextLine *line, bool colour) {
     const char *inks = line->inks->str;
     for (size_t at = 0, length; at < line->text->len; at += length) {
         length = strspn(inks + at, (char[]){inks[at], '\0'});

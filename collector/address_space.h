@@ -14,6 +14,7 @@ typedef struct {
     Id module;
     Binary *binary; /* NULL if there is no readable ELF image */
     uint64_t bias;  /* a process's address less this is the module's address */
+    const struct Detours *detours; /* set if this is where moved instructions of `module` run */
 } Mapping;
 
 typedef struct AddressSpace AddressSpace;

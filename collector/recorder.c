@@ -132,7 +132,7 @@ static void add_sample(Recorder *recorder, LiveThread *thread, const RawRecord *
     }
     thread->process->sampled = true;
     recorder->sample_count++;
-    unwinder_add_sample(recorder->unwinder, thread, recorder->state->kernel, raw, leaf, sample);
+    unwinder_add_sample(recorder->unwinder, thread, recorder->state->kernel, record, leaf, sample);
 }
 
 static void add_throttle(Recorder *recorder, const RawRecord *record) {

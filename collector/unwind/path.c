@@ -30,8 +30,6 @@ Id path_intern(Path *path, Id outer, const Frame *frames, size_t count) {
     while (depth < known && old[depth].rule == frames[count - 1 - depth].rule)
         depth++;
     Id stack = depth ? old[depth - 1].stack : outer;
-    if (depth == count)
-        return stack;
     path->outer = outer;
     g_array_set_size(path->nodes, count);
     for (; depth < count; depth++) {
@@ -41,4 +39,8 @@ Id path_intern(Path *path, Id outer, const Frame *frames, size_t count) {
         g_array_index(path->nodes, Node, depth) = (Node){rule, stack};
     }
     return stack;
+}
+
+Id path_prefix(const Path *path, size_t depth) {
+    return depth ? g_array_index(path->nodes, Node, depth - 1).stack : path->outer;
 }

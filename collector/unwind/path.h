@@ -12,3 +12,5 @@ void path_free(Path *path);
 
 /* The Stack of `frames`, innermost first, as called from `outer`. */
 Id path_intern(Path *path, Id outer, const Frame *frames, size_t count);
+/* The Stack of the `depth` outermost of the frames that were last given, or `outer` for 0. */
+Id path_prefix(const Path *path, size_t depth);

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/unwind/call_sites.h"
+#include "common/isa/entry_frame.h"
+
 enum {
     RECENT_BITS = 13,
     /* The loader's entry code, which has no unwind information, is no longer than this. */
@@ -14,6 +17,7 @@ enum {
 struct Rules {
     Experiment *experiment;
     GHashTable *all;
+    GHashTable *plts;               /* by Binary */
     Rule *recent[1 << RECENT_BITS]; /* spares most frames the calls into `all` */
 };
 
@@ -35,6 +39,7 @@ Rules *rules_new(Experiment *experiment) {
     Rules *rules = g_new0(Rules, 1);
     rules->experiment = experiment;
     rules->all = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
+    rules->plts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)plt_free);
     return rules;
 }
 
@@ -42,7 +47,15 @@ void rules_free(Rules *rules) {
     if (!rules)
         return;
     g_hash_table_unref(rules->all);
+    g_hash_table_unref(rules->plts);
     g_free(rules);
+}
+
+Plt *rules_plt(Rules *rules, Binary *binary) {
+    Plt *plt = g_hash_table_lookup(rules->plts, binary);
+    if (!plt)
+        g_hash_table_insert(rules->plts, binary, plt = plt_new(binary));
+    return plt;
 }
 
 /* Reduces an expression to a Term, if it has that shape. `load` says that it gives an address. */
@@ -98,7 +111,6 @@ static RuleKind read_frame(Dwarf_Frame *frame, Rule *rule) {
     }
     if (dwarf_frame_cfa(frame, &ops, &count) || !count)
         return RULE_NONE;
-    rule->cfa.target = REGISTER_PC;
     return term_from_expression(ops, count, false, &rule->cfa) && rule->cfa.base != BASE_CFA
                ? RULE_SIMPLE
                : RULE_COMPLEX;
@@ -117,20 +129,58 @@ static bool is_loader_entry(const Mapping *mapping, uint64_t address) {
            address - header.e_entry < LOADER_ENTRY_BYTES;
 }
 
-static Rule *rule_new(const Mapping *mapping, uint64_t address) {
-    Rule *rule = g_malloc0(sizeof *rule + REGISTER_COUNT * sizeof(Term));
-    *rule = (Rule){.address = address, .module = mapping->module, .function = address};
-    if (mapping->binary) {
-        Dwarf_Frame *frame = find_frame(binary_eh_frame(mapping->binary), address);
-        if (!frame && is_loader_entry(mapping, address))
-            rule->kind = RULE_ROOT;
-        else if (frame || (frame = find_frame(binary_debug_frame(mapping->binary), address)))
-            rule->kind = read_frame(frame, rule);
-        AddressRange range;
-        if (frame && binary_code_range(mapping->binary, address, &range))
-            rule->function = range.start;
-        free(frame);
+static bool begins_without_call(Binary *binary, uint64_t address) {
+    AddressRange range;
+    Outline calls[MAX_INSTRUCTION_BYTES];
+    return binary_unwind_range(binary, address, &range) && range.start == address &&
+           !calls_ending_at(binary, address, calls);
+}
+
+/* Some linkers give their stubs no unwind information. Up to its jump, a stub has pushed nothing.
+ */
+static bool is_before_stub_jump(Rules *rules, Binary *binary, uint64_t address) {
+    AddressRange stub;
+    const char *target;
+    if (!plt_find_stub(rules_plt(rules, binary), address, &stub, &target) || !target)
+        return false;
+    Instruction next;
+    for (uint64_t at = stub.start; at < address; at = outline_end(&next.outline)) {
+        size_t size;
+        const uint8_t *bytes = binary_bytes(binary, at, &size);
+        if (!bytes || !instruction_decode(bytes, size, at, &next) ||
+            next.outline.flow != FLOW_NEXT || instruction_writes(&next, REGISTER_SP))
+            return false;
     }
+    return true;
+}
+
+static void read_rule(Rules *rules, const Mapping *mapping, Rule *rule) {
+    Binary *binary = mapping->binary;
+    Dwarf_Frame *frame = find_frame(binary_eh_frame(binary), rule->address);
+    if (!frame && is_loader_entry(mapping, rule->address)) {
+        rule->kind = RULE_ROOT;
+    } else if (!frame && is_before_stub_jump(rules, binary, rule->address)) {
+        rule->kind = RULE_SIMPLE;
+        rule->cfa = (Term){.offset = ENTRY_CFA_OFFSET, .base = REGISTER_SP};
+        rule->saved[rule->saved_count++] = (Term){ENTRY_RETURN_OFFSET, BASE_CFA, true, REGISTER_PC};
+    } else if (frame || (frame = find_frame(binary_debug_frame(binary), rule->address))) {
+        rule->kind = read_frame(frame, rule);
+    }
+    AddressRange range;
+    if (binary_code_range(binary, rule->address, &range))
+        rule->function = range.start;
+    rule->uncalled = rule->signal || begins_without_call(binary, rule->address + 1);
+    free(frame);
+}
+
+static Rule *rule_new(Rules *rules, const Mapping *mapping, uint64_t address) {
+    Rule *rule = g_malloc0(sizeof *rule + REGISTER_COUNT * sizeof(Term));
+    *rule = (Rule){.address = address,
+                   .module = mapping->module,
+                   .function = address,
+                   .binary = mapping->binary};
+    if (mapping->binary)
+        read_rule(rules, mapping, rule);
     return g_realloc(rule, sizeof *rule + rule->saved_count * sizeof(Term));
 }
 
@@ -141,7 +191,7 @@ Rule *rules_find(Rules *rules, const Mapping *mapping, uint64_t address) {
         return *recent;
     *recent = g_hash_table_lookup(rules->all, &key);
     if (!*recent) {
-        *recent = rule_new(mapping, key.address);
+        *recent = rule_new(rules, mapping, key.address);
         g_hash_table_add(rules->all, *recent);
     }
     return *recent;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/address_space.h"
+#include "collector/binary/plt.h"
 #include "common/isa/registers.h"
 
 typedef enum {
@@ -28,8 +29,12 @@ typedef struct {
     Id module;
     Id location;       /* 0 until rules_location() */
     uint64_t function; /* where the code around `address` begins */
+    Binary *binary;    /* of `module`, or NULL */
     uint8_t kind;
     bool signal; /* the kernel made this frame: its caller was interrupted, and made no call */
+    /* A return to the next address follows no call: it is into a signal's trampoline, or to the
+     * first instruction of the function that ends a coroutine. */
+    bool uncalled;
     uint8_t saved_count;
     Term cfa;
     Term saved[]; /* the return address first; registers that are not listed keep their values */
@@ -47,3 +52,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 Rule *rules_find(Rules *rules, const Mapping *mapping, uint64_t address);
 /* The Location of the rule's address, which is added to the experiment only when asked for. */
 Id rules_location(Rules *rules, Rule *rule);
+/* Lives as long as `rules`. */
+Plt *rules_plt(Rules *rules, Binary *binary);

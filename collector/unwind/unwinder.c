@@ -2,17 +2,25 @@
 
 #include <linux/perf_event.h>
 
+#include "collector/unwind/backlog.h"
+#include "collector/unwind/frame_sizes.h"
 #include "collector/unwind/live_memory.h"
 #include "collector/unwind/locate.h"
-#include "collector/unwind/path.h"
 #include "common/clock.h"
 
+/* A sample is held for at least this long, so that there is evidence from after it as well. */
+#define HOLD_NS (400 * MILLISECOND_NS)
+
+/* Beyond this, samples are settled early. */
+enum { HELD_BYTES_LIMIT = 64 << 20 };
+
 struct Unwinder {
-    Experiment *experiment;
+    BacklogTools tools;
+    FrameSizes *frame_sizes;
     bool live;
-    Rules *rules;
-    Walker *walker;
-    GHashTable *paths; /* LiveThread → Path */
+    GHashTable *paths;    /* LiveThread → Path */
+    GHashTable *backlogs; /* LiveThread → Backlog, for the few that need one */
+    GArray *leaves;       /* of the sample in hand */
 };
 
 /* A run of addresses in the kernel's own walk. */
@@ -23,20 +31,31 @@ typedef struct {
 
 Unwinder *unwinder_new(Experiment *experiment, bool live) {
     Unwinder *unwinder = g_new0(Unwinder, 1);
-    unwinder->experiment = experiment;
+    Rules *rules = rules_new(experiment);
+    unwinder->tools = (BacklogTools){.experiment = experiment,
+                                     .rules = rules,
+                                     .walker = walker_new(rules),
+                                     .call_sites = call_sites_new(rules),
+                                     .random = g_rand_new_with_seed(clock_now_ns())};
+    unwinder->frame_sizes = frame_sizes_new();
     unwinder->live = live;
-    unwinder->rules = rules_new(experiment);
-    unwinder->walker = walker_new(unwinder->rules);
     unwinder->paths = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)path_free);
+    unwinder->backlogs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)backlog_free);
+    unwinder->leaves = g_array_sized_new(false, false, sizeof(Id), 1);
     return unwinder;
 }
 
 void unwinder_free(Unwinder *unwinder) {
     if (!unwinder)
         return;
+    g_array_unref(unwinder->leaves);
+    g_hash_table_unref(unwinder->backlogs);
     g_hash_table_unref(unwinder->paths);
-    walker_free(unwinder->walker);
-    rules_free(unwinder->rules);
+    frame_sizes_free(unwinder->frame_sizes);
+    g_rand_free(unwinder->tools.random);
+    call_sites_free(unwinder->tools.call_sites);
+    walker_free(unwinder->tools.walker);
+    rules_free(unwinder->tools.rules);
     g_free(unwinder);
 }
 
@@ -52,57 +71,145 @@ static Chain chain_part(const RawSample *raw, uint64_t context) {
     return (Chain){raw->chain + start, end - start};
 }
 
-/* The Stack of the walk's frames but for the `skip` innermost. */
-static Id intern_walk(Unwinder *unwinder, LiveThread *thread, Walk walk, size_t skip) {
+static Path *path_of(Unwinder *unwinder, LiveThread *thread) {
     Path *path = g_hash_table_lookup(unwinder->paths, thread);
     if (!path) {
-        path = path_new(unwinder->experiment, unwinder->rules);
+        path = path_new(unwinder->tools.experiment, unwinder->tools.rules);
         g_hash_table_insert(unwinder->paths, thread, path);
     }
-    Id outer = walk.end == WALK_WHOLE ? 0 : experiment_truncated_root(unwinder->experiment);
-    return path_intern(path, outer, walk.frames + skip, walk.count - MIN(skip, walk.count));
+    return path;
 }
 
-static Id push(Unwinder *unwinder, Id stack, AddressSpace *space, uint64_t address) {
-    return experiment_add_stack(unwinder->experiment,
-                                (Stack){stack, locate(unwinder->experiment, space, address)});
+static void add_leaf(Unwinder *unwinder, AddressSpace *space, uint64_t address) {
+    Id location = locate(unwinder->tools.experiment, space, address);
+    g_array_append_val(unwinder->leaves, location);
+}
+
+static void add_kernel_leaves(Unwinder *unwinder, AddressSpace *kernel, const RawSample *raw) {
+    Chain chain = chain_part(raw, PERF_CONTEXT_KERNEL);
+    if (raw->in_kernel && !chain.count)
+        chain = (Chain){&raw->ip, 1};
+    for (size_t i = chain.count; i--;)
+        add_leaf(unwinder, kernel, chain.at[i] - (i > 0));
+}
+
+static void settle_all(Unwinder *unwinder, uint64_t time_ns) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, unwinder->backlogs);
+    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);)
+        backlog_settle(backlog, time_ns);
+}
+
+static void hold(Unwinder *unwinder, LiveThread *thread, const OpenSample *open, Memory *copy) {
+    Backlog *backlog = g_hash_table_lookup(unwinder->backlogs, thread);
+    if (!backlog) {
+        backlog = backlog_new(&unwinder->tools, thread);
+        g_hash_table_insert(unwinder->backlogs, thread, backlog);
+    }
+    backlog_hold(backlog, open, copy);
+    for (uint64_t age_ns = HOLD_NS; unwinder->tools.held_bytes > HELD_BYTES_LIMIT; age_ns /= 2)
+        settle_all(unwinder, age_ns ? open->time_ns - MIN(open->time_ns, age_ns) : NEVER_NS);
 }
 
 void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *kernel,
-                         const RawSample *raw, uint64_t leaf, Sample sample) {
+                         const RawRecord *record, uint64_t leaf, Sample sample) {
+    Experiment *experiment = unwinder->tools.experiment;
     AddressSpace *space = thread->process->space;
-    Position position = {.registers = raw->user.registers};
-    Memory memory = snapshot_memory(&raw->user);
-    Chain user = chain_part(raw, PERF_CONTEXT_USER), inner = chain_part(raw, PERF_CONTEXT_KERNEL);
-    Walk walk = user.count && !memory.size
-                    ? walker_follow(unwinder->walker, space, user.at, user.count)
-                    : walker_walk(unwinder->walker, space, &memory, &position);
-    sample.stack = intern_walk(unwinder, thread, walk, 1);
-    if (walk.count || !raw->in_kernel)
-        sample.stack = push(unwinder, sample.stack, space, leaf);
-    if (raw->in_kernel && !inner.count)
-        inner = (Chain){&raw->ip, 1};
-    for (size_t i = inner.count; i--;)
-        sample.stack = push(unwinder, sample.stack, kernel, inner.at[i] - (i > 0));
-    experiment_add_sample(unwinder->experiment, sample);
+    const RawSample *raw = &record->sample;
+    OpenSample open = {.sample = sample,
+                       .time_ns = record->time_ns,
+                       .position = {.registers = raw->user.registers}};
+    Memory copy = snapshot_memory(&raw->user);
+    Chain chain = chain_part(raw, PERF_CONTEXT_USER);
+    open.walk = chain.count && !copy.size
+                    ? walker_follow(unwinder->tools.walker, space, chain.at, chain.count)
+                    : walker_walk(unwinder->tools.walker, space, &copy, &open.position);
+    g_array_set_size(unwinder->leaves, 0);
+    if (open.walk.count || !raw->in_kernel)
+        add_leaf(unwinder, space, leaf);
+    add_kernel_leaves(unwinder, kernel, raw);
+    open.leaves = (const Id *)unwinder->leaves->data;
+    open.leaf_count = unwinder->leaves->len;
+
+    if (open.walk.end == WALK_CUT && open.walk.frames[open.walk.count - 1].place) {
+        hold(unwinder, thread, &open, &copy);
+        return;
+    }
+    sample.stack = open_sample_stack(&open, experiment, path_of(unwinder, thread),
+                                     walk_outer(open.walk, experiment));
+    experiment_add_sample(experiment, sample);
+    Backlog *backlog = g_hash_table_lookup(unwinder->backlogs, thread);
+    if (backlog)
+        backlog_witness(backlog, open.walk, open.time_ns);
+}
+
+static Id intern_walk(Unwinder *unwinder, LiveThread *thread, Walk walk) {
+    return path_intern(path_of(unwinder, thread), walk_outer(walk, unwinder->tools.experiment),
+                       walk.frames, walk.count);
+}
+
+/* The frame pointer of the last frame, if the walk broke there for want of it. */
+static bool infer_frame_pointer(Unwinder *unwinder, Walk walk, const Position *end, uint64_t *fp) {
+    const Rule *rule = walk.count ? walk.frames[walk.count - 1].rule : NULL;
+    uint64_t bytes;
+    if (!rule || rule->kind != RULE_SIMPLE || rule->cfa.base != REGISTER_FP ||
+        registers_has(&end->registers, REGISTER_FP) ||
+        !frame_sizes_find(unwinder->frame_sizes, rule, &bytes))
+        return false;
+    *fp = end->registers.value[REGISTER_SP] + bytes;
+    return true;
 }
 
 Id unwinder_stopped_stack(Unwinder *unwinder, LiveThread *thread, const Snapshot *snapshot) {
+    BacklogTools *tools = &unwinder->tools;
     LiveMemory live;
     Memory copy = snapshot_memory(snapshot);
     Memory *memory = unwinder->live ? live_memory_open(&live, thread, snapshot) : &copy;
-    Position position = {.registers = snapshot->registers, .returning = true};
-    Walk walk = walker_walk(unwinder->walker, thread->process->space, memory, &position);
-    return intern_walk(unwinder, thread, walk, 0);
+    Position start = {.registers = snapshot->registers, .returning = true}, end = start;
+    Walk walk = walker_walk(tools->walker, thread->process->space, memory, &end);
+    uint64_t fp;
+    if (infer_frame_pointer(unwinder, walk, &end, &fp)) {
+        size_t certain = walk.count;
+        registers_set(&start.registers, REGISTER_FP, fp);
+        walk = walker_walk(tools->walker, thread->process->space, memory, &start);
+        if (walk.end != WALK_WHOLE || !call_sites_allow(tools->call_sites, walk))
+            walk = (Walk){walk.frames, MIN(walk.count, certain), WALK_BROKEN};
+    }
+    return intern_walk(unwinder, thread, walk);
+}
+
+Id unwinder_copied_stack(Unwinder *unwinder, LiveThread *thread, const Snapshot *snapshot) {
+    Memory copy = snapshot_memory(snapshot);
+    Position position = {.registers = snapshot->registers};
+    return intern_walk(
+        unwinder, thread,
+        walker_walk(unwinder->tools.walker, thread->process->space, &copy, &position));
 }
 
 void unwinder_forget(Unwinder *unwinder, LiveThread *thread) {
+    Backlog *backlog = g_hash_table_lookup(unwinder->backlogs, thread);
+    if (backlog)
+        backlog_settle(backlog, NEVER_NS);
+    g_hash_table_remove(unwinder->backlogs, thread);
     g_hash_table_remove(unwinder->paths, thread);
 }
 
-uint64_t unwinder_tick(Unwinder *unwinder G_GNUC_UNUSED, uint64_t now_ns G_GNUC_UNUSED) {
-    return NEVER_NS;
+uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
+    uint64_t next_ns = NEVER_NS;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, unwinder->backlogs);
+    for (void *backlog; unwinder->live && g_hash_table_iter_next(&iterator, NULL, &backlog);) {
+        uint64_t due_ns = backlog_look(backlog, now_ns);
+        next_ns = MIN(next_ns, due_ns);
+    }
+    return next_ns;
 }
 
-void unwinder_flush(Unwinder *unwinder G_GNUC_UNUSED, uint64_t now_ns G_GNUC_UNUSED,
-                    bool last G_GNUC_UNUSED) {}
+void unwinder_flush(Unwinder *unwinder, uint64_t now_ns, bool last) {
+    settle_all(unwinder, last ? NEVER_NS : now_ns - MIN(now_ns, HOLD_NS));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, unwinder->backlogs);
+    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);)
+        if (!backlog_expire(backlog, now_ns))
+            g_hash_table_iter_remove(&iterator);
+}

@@ -1,5 +1,6 @@
 #include "collector/unwind/walk.h"
 
+#include "collector/unwind/detours.h"
 #include "collector/unwind/expressions.h"
 
 struct Walker {
@@ -23,18 +24,37 @@ void walker_free(Walker *walker) {
     g_free(walker);
 }
 
-/* NULL if `pc` is not code. */
-static inline Rule *find_rule(Walker *walker, AddressSpace *space, uint64_t pc, bool returning) {
-    uint64_t address = pc - returning;
+static inline const Mapping *find_code(Walker *walker, AddressSpace *space, uint64_t address) {
     const Mapping *mapping = walker->mapping;
-    if (!mapping || address < mapping->start || address >= mapping->end) {
-        mapping = walker->mapping = address_space_find(space, address);
-        if (!mapping || !mapping->executable)
-            return NULL;
+    if (mapping && address >= mapping->start && address < mapping->end)
+        return mapping;
+    mapping = address_space_find(space, address);
+    return walker->mapping = mapping && mapping->executable ? mapping : NULL;
+}
+
+/* Puts `position` where it would be had the function not been patched. */
+static void leave_detour(const Mapping *mapping, Position *position) {
+    uint64_t *value = position->registers.value;
+    const DetourSpan *span = detours_find(mapping->detours, value[REGISTER_PC] - mapping->start);
+    value[REGISTER_PC] = span->origin + mapping->bias;
+    value[REGISTER_SP] += span->stack_bytes;
+    position->returning = false;
+}
+
+/* NULL if the position is not in code. */
+static inline Rule *find_rule(Walker *walker, AddressSpace *space, Position *position) {
+    const uint64_t *pc = &position->registers.value[REGISTER_PC];
+    const Mapping *mapping = find_code(walker, space, *pc - position->returning);
+    if (mapping && mapping->detours) {
+        leave_detour(mapping, position);
+        mapping = find_code(walker, space, *pc);
     }
-    Rule *rule = rules_find(walker->rules, mapping, address);
-    /* A handler returns to the first instruction of the signal trampoline, which made no call. */
-    return rule->signal ? rules_find(walker->rules, mapping, pc) : rule;
+    if (!mapping)
+        return NULL;
+    Rule *rule = rules_find(walker->rules, mapping, *pc - position->returning);
+    if (position->returning && rule->uncalled)
+        rule = rules_find(walker->rules, mapping, *pc);
+    return rule;
 }
 
 static inline StepResult evaluate(Term term, const Registers *registers, uint64_t cfa,
@@ -56,18 +76,21 @@ static inline StepResult evaluate(Term term, const Registers *registers, uint64_
 /* Turns `registers` into the caller's. They are unchanged unless that succeeds. */
 static inline StepResult step(Frame *frame, Memory *memory, Registers *registers) {
     const Rule *rule = frame->rule;
+    if (!registers_has(registers, rule->cfa.base))
+        return STEP_UNKNOWN;
+    uint64_t cfa = frame->place = registers->value[rule->cfa.base] + rule->cfa.offset;
+    if (rule->cfa.load && !memory_read(memory, frame->place, &cfa))
+        return STEP_UNREADABLE;
     uint64_t values[REGISTER_COUNT], lost = 0;
-    StepResult result = evaluate(rule->cfa, registers, 0, memory, &frame->cfa);
-    if (result == STEP_DONE)
-        result = evaluate(rule->saved[0], registers, frame->cfa, memory, &values[0]);
+    StepResult result = evaluate(rule->saved[0], registers, cfa, memory, &values[0]);
     if (result != STEP_DONE)
         return result;
     for (unsigned i = 1; i < rule->saved_count; i++) {
         values[i] = 0;
-        if (evaluate(rule->saved[i], registers, frame->cfa, memory, &values[i]) != STEP_DONE)
+        if (evaluate(rule->saved[i], registers, cfa, memory, &values[i]) != STEP_DONE)
             lost |= UINT64_C(1) << rule->saved[i].target;
     }
-    registers->value[REGISTER_SP] = frame->cfa;
+    registers->value[REGISTER_SP] = cfa;
     for (unsigned i = 0; i < rule->saved_count; i++)
         registers_set(registers, rule->saved[i].target, values[i]);
     registers->known &= ~lost;
@@ -79,7 +102,7 @@ static StepResult step_by_expression(Walker *walker, Frame *frame, Memory *memor
     StepResult result = expressions_step(walker->expressions, walker->mapping, frame->rule->address,
                                          memory, registers);
     if (result == STEP_DONE)
-        frame->cfa = registers->value[REGISTER_SP];
+        frame->place = registers->value[REGISTER_SP];
     return result;
 }
 
@@ -88,7 +111,7 @@ Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *
     Registers *registers = &position->registers;
     walker->mapping = NULL;
     while (walk.count < FRAME_LIMIT && registers_has(registers, REGISTER_PC)) {
-        Rule *rule = find_rule(walker, space, registers->value[REGISTER_PC], position->returning);
+        Rule *rule = find_rule(walker, space, position);
         if (!rule)
             break;
         Frame *frame = &walker->frames[walk.count++];
@@ -105,7 +128,8 @@ Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *
         if (result == STEP_UNREADABLE)
             walk.end = WALK_CUT;
         /* Only a signal leads to another stack, and only an interrupted frame can be empty. */
-        if (result != STEP_DONE || (!rule->signal && frame->cfa < sp + position->returning))
+        if (result != STEP_DONE ||
+            (!rule->signal && registers->value[REGISTER_SP] < sp + position->returning))
             break;
         position->returning = !rule->signal;
     }
@@ -116,7 +140,9 @@ Walk walker_follow(Walker *walker, AddressSpace *space, const uint64_t *addresse
     Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
     walker->mapping = NULL;
     while (walk.count < MIN(count, FRAME_LIMIT) && walk.end != WALK_WHOLE) {
-        Rule *rule = find_rule(walker, space, addresses[walk.count], walk.count > 0);
+        Position position = {.returning = walk.count > 0};
+        registers_set(&position.registers, REGISTER_PC, addresses[walk.count]);
+        Rule *rule = find_rule(walker, space, &position);
         if (!rule)
             break;
         walker->frames[walk.count++] = (Frame){.rule = rule};

@@ -9,8 +9,16 @@ enum { FRAME_LIMIT = 1 << 16 };
 
 typedef struct {
     Rule *rule;
-    uint64_t cfa; /* 0 if it is not known */
+    /* Where it lies on the stack, the same throughout a call: its CFA or, if it has realigned the
+     * stack, the address at which it keeps that. 0 if it is not known. */
+    uint64_t place;
 } Frame;
+
+/* Whether both could be one call of one function, at different instants. */
+static inline bool frames_coincide(const Frame *first, const Frame *second) {
+    return first->place == second->place && first->rule->function == second->rule->function &&
+           first->rule->module == second->rule->module;
+}
 
 /* The state of the program in one frame. */
 typedef struct {
@@ -29,6 +37,11 @@ typedef struct {
     size_t count;
     WalkEnd end;
 } Walk;
+
+/* The Stack that the walk's outermost frame hangs under. */
+static inline Id walk_outer(Walk walk, Experiment *experiment) {
+    return walk.end == WALK_WHOLE ? 0 : experiment_truncated_root(experiment);
+}
 
 typedef struct Walker Walker;
 

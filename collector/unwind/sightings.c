@@ -1,0 +1,165 @@
+#include "collector/unwind/sightings.h"
+
+#include "common/clock.h"
+
+/* Sightings further apart than this say nothing of the time between them. */
+#define GAP_LIMIT_NS (16 * MILLISECOND_NS)
+/* How far from a sighting a frame that only ever had one chain of callers is taken to have it. */
+#define NEAR_NS (100 * MILLISECOND_NS)
+
+enum {
+    /* Spans are not added beyond this, which bounds the memory for one thread. */
+    SPAN_LIMIT = 1 << 18,
+    SHALLOW_SIGHTINGS_NEEDED = 8,
+    /* The share of sightings that disagree with both their neighbours estimates the share of time
+     * under callers that came and went unseen (Good and Turing). It must be under one in this. */
+    SIGHTINGS_PER_BLIP = 256,
+};
+
+/* A stretch of time in which every sighting of a frame showed the same callers. */
+typedef struct Span {
+    Id callers;
+    uint64_t first_ns, last_ns;
+    struct Span *older;
+} Span;
+
+typedef struct {
+    Frame frame;
+    Span newest;
+    unsigned count;
+    unsigned streak; /* sightings since the callers changed */
+    unsigned blips;  /* streaks of one */
+} History;
+
+struct Sightings {
+    GHashTable *histories;
+    GPtrArray *trail; /* those of the last frames added, outermost first: it spares look-ups */
+    size_t span_count;
+};
+
+static guint frame_hash(const void *key) {
+    const Frame *frame = key;
+    return (frame->place ^ frame->rule->function << 20) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static gboolean frame_equal(const void *a, const void *b) {
+    return frames_coincide(a, b);
+}
+
+static void drop_older(Span *span) {
+    for (Span *next, *older = g_steal_pointer(&span->older); older; older = next) {
+        next = older->older;
+        g_free(older);
+    }
+}
+
+static void history_free(void *data) {
+    History *history = data;
+    drop_older(&history->newest);
+    g_free(history);
+}
+
+Sightings *sightings_new(void) {
+    Sightings *sightings = g_new0(Sightings, 1);
+    sightings->histories = g_hash_table_new_full(frame_hash, frame_equal, history_free, NULL);
+    sightings->trail = g_ptr_array_new();
+    return sightings;
+}
+
+void sightings_free(Sightings *sightings) {
+    if (!sightings)
+        return;
+    g_hash_table_unref(sightings->histories);
+    g_ptr_array_unref(sightings->trail);
+    g_free(sightings);
+}
+
+static void history_add(Sightings *sightings, History *history, Id callers, uint64_t time_ns) {
+    Span *newest = &history->newest;
+    time_ns = MAX(time_ns, newest->last_ns);
+    bool changed = callers != newest->callers;
+    if (changed) {
+        history->blips += history->streak == 1;
+        history->streak = 0;
+    }
+    if (changed || time_ns - newest->last_ns > GAP_LIMIT_NS) {
+        Span *older = newest->older;
+        if (sightings->span_count < SPAN_LIMIT) {
+            older = g_memdup2(newest, sizeof *newest);
+            sightings->span_count++;
+        }
+        *newest = (Span){.callers = callers, .first_ns = time_ns, .older = older};
+    }
+    newest->last_ns = time_ns;
+    history->streak++;
+    history->count++;
+}
+
+void sightings_add(Sightings *sightings, const Path *path, const Frame *frames, size_t count,
+                   uint64_t time_ns) {
+    g_ptr_array_set_size(sightings->trail, (gint)count);
+    for (size_t depth = 0; depth < count; depth++) {
+        const Frame *frame = &frames[count - 1 - depth];
+        Id callers = path_prefix(path, depth);
+        History *history = sightings->trail->pdata[depth];
+        if (!history || !frames_coincide(&history->frame, frame))
+            history = g_hash_table_lookup(sightings->histories, frame);
+        if (!history && sightings->span_count < SPAN_LIMIT) {
+            history = g_new(History, 1);
+            *history = (History){.frame = *frame, .newest = {callers, time_ns, time_ns, NULL}};
+            g_hash_table_add(sightings->histories, history);
+            sightings->span_count++;
+        }
+        if (history)
+            history_add(sightings, history, callers, time_ns);
+        sightings->trail->pdata[depth] = history;
+    }
+}
+
+void sightings_expire(Sightings *sightings, uint64_t time_ns) {
+    g_ptr_array_set_size(sightings->trail, 0);
+    sightings->span_count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, sightings->histories);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        Span *span = &((History *)key)->newest;
+        if (span->last_ns < time_ns) {
+            g_hash_table_iter_remove(&iterator);
+            continue;
+        }
+        for (sightings->span_count++; span->older && span->older->last_ns >= time_ns;
+             span = span->older)
+            sightings->span_count++;
+        drop_older(span);
+    }
+}
+
+unsigned sightings_count(const Sightings *sightings, const Frame *frame, uint64_t *last_ns) {
+    const History *history = g_hash_table_lookup(sightings->histories, frame);
+    *last_ns = history ? history->newest.last_ns : 0;
+    return history ? history->count : 0;
+}
+
+static uint64_t span_distance_ns(const Span *span, uint64_t time_ns) {
+    return time_ns < span->first_ns  ? span->first_ns - time_ns
+           : time_ns > span->last_ns ? time_ns - span->last_ns
+                                     : 0;
+}
+
+Judgement sightings_judge(const Sightings *sightings, const Frame *frame, bool deep,
+                          uint64_t time_ns, Id *callers) {
+    const History *history = g_hash_table_lookup(sightings->histories, frame);
+    if (!history)
+        return CALLERS_UNSEEN;
+    if ((!deep && history->count < SHALLOW_SIGHTINGS_NEEDED) ||
+        history->blips > history->count / SIGHTINGS_PER_BLIP)
+        return CALLERS_IN_DOUBT;
+    const Span *span = &history->newest;
+    while (span->older && span_distance_ns(span->older, time_ns) <= span_distance_ns(span, time_ns))
+        span = span->older;
+    uint64_t distance_ns = span_distance_ns(span, time_ns);
+    *callers = span->callers;
+    if (history->streak == history->count)
+        return distance_ns <= NEAR_NS ? CALLERS_KNOWN : CALLERS_UNSEEN;
+    return distance_ns ? CALLERS_IN_DOUBT : CALLERS_KNOWN;
+}

@@ -134,10 +134,24 @@ static bool *match_any(const Profile *profile, char **values, Matcher *match, si
     return g_steal_pointer(&matches);
 }
 
+bool *filter_runs(const Profile *profile, const Query *query, GError **error) {
+    return match_any(profile, query->filters[FILTER_RANK], match_runs,
+                     profile->experiment->runs.count, error);
+}
+
+bool *filter_modules(const Profile *profile, const Query *query, GError **error) {
+    return match_any(profile, query->filters[FILTER_MODULE], match_modules,
+                     profile->experiment->modules.count, error);
+}
+
+bool *filter_functions(const Profile *profile, const Query *query, GError **error) {
+    return match_any(profile, query->filters[FILTER_FUNCTION], functions_match,
+                     profile->experiment->functions.count, error);
+}
+
 bool *filter_threads(const Profile *profile, const Query *query, GError **error) {
     const Experiment *experiment = profile->experiment;
-    g_autofree bool *runs =
-        match_any(profile, query->filters[FILTER_RANK], match_runs, experiment->runs.count, error);
+    g_autofree bool *runs = filter_runs(profile, query, error);
     g_autofree bool *processes =
         runs ? match_any(profile, query->filters[FILTER_PROCESS], match_processes,
                          experiment->processes.count, error)
@@ -154,12 +168,8 @@ bool *filter_threads(const Profile *profile, const Query *query, GError **error)
 
 bool *filter_stacks(const Profile *profile, const Query *query, GError **error) {
     const Experiment *experiment = profile->experiment;
-    g_autofree bool *functions = match_any(profile, query->filters[FILTER_FUNCTION],
-                                           functions_match, experiment->functions.count, error);
-    g_autofree bool *modules = functions
-                                   ? match_any(profile, query->filters[FILTER_MODULE],
-                                               match_modules, experiment->modules.count, error)
-                                   : NULL;
+    g_autofree bool *functions = filter_functions(profile, query, error);
+    g_autofree bool *modules = functions ? filter_modules(profile, query, error) : NULL;
     if (!modules)
         return NULL;
 

@@ -10,6 +10,10 @@ enum { CPU_LIMIT = UINT16_MAX + 1 };
 bool *filter_threads(const Profile *profile, const Query *query, GError **error);
 bool *filter_stacks(const Profile *profile, const Query *query, GError **error);
 bool *filter_cpus(const Profile *profile, const Query *query, GError **error);
+/* By Id: those that --rank, --module and --function name, or else all. */
+bool *filter_runs(const Profile *profile, const Query *query, GError **error);
+bool *filter_modules(const Profile *profile, const Query *query, GError **error);
+bool *filter_functions(const Profile *profile, const Query *query, GError **error);
 /* As Selection.ranges. */
 TimeRange *filter_times(const Profile *profile, const Query *query, unsigned *count,
                         GError **error);

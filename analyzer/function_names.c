@@ -1,8 +1,8 @@
 #include "analyzer/function_names.h"
 
-#include "analyzer/name_parts.h"
 #include "analyzer/suggest.h"
 #include "common/error.h"
+#include "common/name_parts.h"
 
 #include <fnmatch.h>
 #include <string.h>

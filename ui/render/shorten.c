@@ -1,6 +1,6 @@
 #include "ui/render/shorten.h"
 
-#include "analyzer/name_parts.h"
+#include "common/name_parts.h"
 #include "ui/render/safe_text.h"
 
 static const char *ellipsis(bool unicode) {

@@ -1,4 +1,4 @@
-#include "analyzer/name_parts.h"
+#include "common/name_parts.h"
 
 #include <glib.h>
 #include <string.h>

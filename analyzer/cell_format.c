@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define PRINT(out, ...) snprintf((out)->text, sizeof(out)->text, __VA_ARGS__)
 
@@ -36,7 +37,7 @@ static void print_real(Formatted *out, double value, int decimals, const char *u
         PRINT(out, "%.*f%s", decimals, fabs(value) < least / 2 ? 0 : value, unit);
 }
 
-Formatted cell_format(Cell cell) {
+static Formatted format_value(Cell cell) {
     Formatted out = {""};
     if (cell.type == CELL_COUNT)
         print_grouped(&out, false, cell.number);
@@ -56,5 +57,15 @@ Formatted cell_format(Cell cell) {
         print_real(&out, cell.real, 1, "%");
     else if (cell.type == CELL_REAL)
         print_real(&out, cell.real, 2, "");
+    return out;
+}
+
+Formatted cell_format(Cell cell) {
+    Formatted out = format_value(cell);
+    if (cell.is_change && cell_value(cell) > 0 && out.text[0] != '<') {
+        memmove(out.text + 1, out.text, sizeof out.text - 2);
+        out.text[0] = '+';
+        out.text[sizeof out.text - 1] = '\0';
+    }
     return out;
 }

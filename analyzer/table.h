@@ -51,8 +51,9 @@ typedef struct {
 } Drawing;
 
 typedef struct {
-    uint8_t type; /* a CellType */
-    uint8_t ink;  /* INK_PLAIN for the row's */
+    uint8_t type;   /* a CellType */
+    uint8_t ink;    /* INK_PLAIN for the row's */
+    bool is_change; /* people see a plus before a positive number */
     union {
         const char *text;
         const Drawing *drawing;
@@ -92,6 +93,10 @@ static inline Cell cell_if(bool measured, Cell cell) {
 }
 static inline Cell cell_inked(Cell cell, Ink ink) {
     cell.ink = ink;
+    return cell;
+}
+static inline Cell cell_change(Cell cell) {
+    cell.is_change = true;
     return cell;
 }
 static inline bool cell_is_text(Cell cell) {

@@ -42,7 +42,8 @@ static bool write_file(Exporter *write, const Selection *selection, const char *
     FILE *out = fopen(path, "we");
     if (!out)
         return failure(error, "cannot write %s: %s", path, g_strerror(errno));
-    bool written = write(selection, out, error) && flush_stream(out, path, error);
+    write(selection, out);
+    bool written = flush_stream(out, path, error);
     if (fclose(out) && written)
         return failure(error, "cannot write %s: %s", path, g_strerror(errno));
     return written;
@@ -87,8 +88,8 @@ static bool export(int argc, char **argv, GError **error) {
         return false;
     if (path && strcmp(path, "-") != 0)
         return write_file(formats[format].write, selection, path, error);
-    return formats[format].write(selection, stdout, error) &&
-           flush_stream(stdout, "standard output", error);
+    formats[format].write(selection, stdout);
+    return flush_stream(stdout, "standard output", error);
 }
 
 static int run_export(int argc, char **argv, GError **error) {

@@ -5,13 +5,13 @@
 
 #include <stdio.h>
 
-typedef bool Exporter(const Selection *selection, FILE *out, GError **error);
+typedef void Exporter(const Selection *selection, FILE *out);
 
 /* A line `root;...;leaf SAMPLES` for each stack, as flame graph tools read. */
 Exporter export_folded;
 /* pprof's profile.proto, compressed with gzip. */
-Exporter export_pprof __attribute__((weak));
+Exporter export_pprof;
 /* Chrome's trace events, as Perfetto reads. */
-Exporter export_trace __attribute__((weak));
+Exporter export_trace;
 /* One page that needs nothing else. */
 Exporter export_html __attribute__((weak));

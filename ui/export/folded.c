@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-bool export_folded(const Selection *selection, FILE *out, GError **error G_GNUC_UNUSED) {
+void export_folded(const Selection *selection, FILE *out) {
     g_autoptr(CallTree) tree = call_tree_new(selection, CALL_TREE_NAMES);
     g_autofree uint32_t *order = call_tree_order(tree);
     g_autofree size_t *path_lengths = g_new0(size_t, tree->nodes->len);
@@ -23,5 +23,4 @@ bool export_folded(const Selection *selection, FILE *out, GError **error G_GNUC_
         if (samples)
             fprintf(out, "%s %" PRIu64 "\n", path->str, samples);
     }
-    return true;
 }

@@ -62,7 +62,8 @@ const GArray *flame_chart_of_thread(FlameChart *chart, Id thread) {
         const Sample *sample = &selection->experiment->samples.at[*id];
         if (!selection_keeps(selection, sample))
             continue;
-        uint64_t length_ns = selection->is_time ? sample->weight : period_ns;
+        uint64_t since_ns = sample->time_ns - MIN(end_ns, sample->time_ns);
+        uint64_t length_ns = selection->is_time ? sample->weight : MIN(period_ns, since_ns);
         uint64_t start_ns = sample->time_ns - MIN(length_ns, sample->time_ns);
         /* A gap shorter than a sample is jitter: closing it moves no call further than that. */
         if (!chart->open->len || start_ns > end_ns + length_ns) {

@@ -110,8 +110,12 @@ void debug_info_free(DebugInfo *info) {
 static void index_function(DebugInfo *info, Unit *unit, Dwarf_Die *function) {
     uint32_t first = unit->functions.count;
     debug_info_add_ranges(info, function, &unit->functions, unit->function_dies->len);
-    if (unit->functions.count == first)
+    if (unit->functions.count == first) {
+        Dwarf_Addr start, end;
+        if (!dwarf_lowpc(function, &start) && start <= 1 && !dwarf_highpc(function, &end))
+            unit->discarded_end = MAX(unit->discarded_end, end + 1);
         return;
+    }
     g_array_append_val(unit->function_dies, *function);
     if (dwarf_hasattr(function, DW_AT_abstract_origin))
         g_hash_table_insert(unit->instances, die_origin(function).addr,
@@ -224,7 +228,8 @@ static SourceLine row_line(DebugInfo *info, Unit *unit, size_t row) {
     Dwarf_Line *line = dwarf_onesrcline(unit->lines, row);
     bool past_code = true;
     int number = 0;
-    if (dwarf_lineendsequence(line, &past_code) || past_code || dwarf_lineno(line, &number))
+    if (row_address(unit, row) < unit->discarded_end || dwarf_lineendsequence(line, &past_code) ||
+        past_code || dwarf_lineno(line, &number))
         return (SourceLine){0};
     return (SourceLine){add_path(info, &unit->top, dwarf_linesrc(line, NULL, NULL)), number};
 }

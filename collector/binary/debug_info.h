@@ -19,6 +19,9 @@ typedef struct {
     GArray *function_dies; /* ...this array of Dwarf_Die */
     GHashTable *instances; /* from a function's origin to the address of a copy's code */
     Reach reach;
+    /* The lines of functions that the linker discarded lie from address 0 up to here. libdw mixes
+     * them with those of any real code there, which therefore gets none. */
+    uint64_t discarded_end;
 } Unit;
 
 typedef struct {

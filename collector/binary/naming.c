@@ -198,6 +198,13 @@ static int64_t added_bytes(const Experiment *experiment, const Experiment *befor
     return string_bytes * 2 / 5 + (int64_t)records * 3;
 }
 
+/* A 32-bit program, or one of an imported machine, has other instructions. */
+static bool is_decodable(const Experiment *experiment, Binary *binary) {
+    Id isa = experiment->runs.at[experiment->runs.count - 1].isa;
+    return gelf_getclass(binary_elf(binary)) == ELFCLASS64 &&
+           (!isa || g_str_equal(experiment_text(experiment, isa), ISA_NAME));
+}
+
 static void keep_hottest_code(Naming *naming) {
     Experiment *experiment = naming->experiment;
     size_t count = experiment->codes.count;
@@ -215,7 +222,8 @@ static void keep_hottest_code(Naming *naming) {
         progress_update(&naming->progress, "keeping code", i, count);
         Code code = experiment->codes.at[candidates[i].code];
         Namer *namer = naming->namers[code.module];
-        if (!namer || code.bytes || code.size > LARGEST_KEPT_BYTES)
+        if (!namer || !is_decodable(experiment, namer->binary) || code.bytes ||
+            code.size > LARGEST_KEPT_BYTES)
             continue;
         int64_t *budget = binary_image(namer->binary)->packaged ? &packaged : &own;
         bool hotspot = candidates[i].heat.self >= MAX(10, naming->samples / 50);

@@ -64,6 +64,13 @@ def test_forms_of_dwarf():
     check_inlines(build(INLINES, "-flto"))
 
 
+def test_lines_of_a_discarded_function_are_not_borrowed():
+    source = "names/discarded.c"
+    collect(build(source, "-ffunction-sections", "-Wl,--gc-sections"))
+    assert hot(50) == {"main"}
+    assert ("discarded.c", line_of(source, "never run")) not in hot_lines()
+
+
 def split_off_debug_file(program):
     subprocess.run(["objcopy", "--only-keep-debug", program, "program.debug"], check=True)
     subprocess.run(["objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", program],

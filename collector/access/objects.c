@@ -2,8 +2,6 @@
 
 #include "collector/heap/heap.h"
 
-#pragma weak heap_find_block
-
 /* The mapping that a stack pointer was seen in. */
 typedef struct {
     uint64_t start;

@@ -1,0 +1,44 @@
+#include "analyzer/data/lifetimes.h"
+
+static gint lifetime_order(gconstpointer left, gconstpointer right) {
+    const Lifetime *a = left, *b = right;
+    if (a->object != b->object)
+        return a->object < b->object ? -1 : 1;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static void *sorted_lifetimes(const Profile *profile) {
+    const Experiment *experiment = profile->experiment;
+    GArray *lifetimes = g_array_new(false, false, sizeof(Lifetime));
+    g_array_append_vals(lifetimes, experiment->lifetimes.at, experiment->lifetimes.count);
+    g_array_sort(lifetimes, lifetime_order);
+    return lifetimes;
+}
+
+/* The same for two touches of an object unless it was allocated again between them. */
+static size_t generation_of(const Profile *profile, const Touch *touch) {
+    static const Derived derived = {sorted_lifetimes, (GDestroyNotify)g_array_unref};
+    const GArray *lifetimes = profile_derived(profile, &derived);
+    Lifetime key = {.object = touch->object, .start_ns = touch->time_ns};
+    size_t low = 0, high = lifetimes->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (lifetime_order(&g_array_index(lifetimes, Lifetime, middle), &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool memory_was_reused(const Profile *profile, const Touch *a, const Touch *b) {
+    const Object *first = &profile->experiment->objects.at[a->object];
+    const Object *second = &profile->experiment->objects.at[b->object];
+    if ((first->type != OBJECT_HEAP && second->type != OBJECT_HEAP) ||
+        first->process != second->process)
+        return false;
+    if (first == second)
+        return generation_of(profile, a) != generation_of(profile, b);
+    return first->address < second->address + second->size &&
+           second->address < first->address + first->size;
+}

@@ -1,0 +1,41 @@
+/* Which cachelines threads fight over, and whether they mean to. */
+#pragma once
+
+#include "analyzer/data/uses.h"
+
+typedef struct {
+    Verdict verdict; /* false or true */
+    Evidence evidence;
+    uint64_t address;
+    char *object;     /* names every variable in play: `tally.hits, tally.misses` */
+    char *advice;     /* the concrete fix, with no final stop */
+    unsigned threads; /* that contend */
+    double percent;   /* of all CPU time within the kept times */
+    Id site;          /* the program's own line with the most samples on it */
+    const TouchedLine *touched;
+    GArray *uses; /* of the contenders */
+} ContendedLine;
+
+typedef struct {
+    ContendedLine *lines; /* hottest first */
+    size_t count;
+    uint64_t whole_weight; /* that percentages are of */
+    GPtrArray *notes;      /* sentences on what could not be measured or judged */
+    GHashTable *touched;
+} Sharing;
+
+/* Judges the lines that the selected samples touched. It takes two sides to share a line, so each
+ * is judged and weighed by all its accesses within the kept times. Never NULL. */
+Sharing *sharing_new(const Selection *selection);
+void sharing_free(Sharing *sharing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sharing, sharing_free)
+
+/* As reports spell and colour them. */
+const char *verdict_name(Verdict verdict);
+Ink verdict_ink(Verdict verdict);
+const char *evidence_name(Evidence evidence);
+
+/* The note for a run that has no data addresses, or NULL. */
+const char *missing_addresses_note(const Profile *profile);
+/* The note for a report that shows memory of this object, or NULL. */
+const char *unnamed_memory_note(const Profile *profile, Id object);

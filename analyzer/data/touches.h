@@ -1,0 +1,54 @@
+/* What is known of the accesses to each cacheline: its samples and its watchpoint hits. */
+#pragma once
+
+#include "analyzer/selection.h"
+#include "common/experiment/cacheline.h"
+
+typedef enum { TOUCH_SAMPLED, TOUCH_WATCHED, TOUCH_PRECISE } TouchSource;
+
+typedef struct {
+    uint64_t time_ns;
+    union {
+        uint64_t period_ns; /* of a timer's sample */
+        uint64_t window_ns; /* of a hit */
+    };
+    uint64_t weight; /* in the ranking event; 0 for a hit or a sample of another */
+    uint64_t address;
+    Id thread, object;
+    Id stack;    /* 0 for a hit */
+    Id location; /* of the instruction */
+    uint16_t cpu;
+    uint8_t size, flags;
+    uint8_t source; /* a TouchSource */
+    bool exact;     /* as in WatchHit */
+} Touch;
+
+typedef struct {
+    LinePlace place;
+    GArray *touches; /* in order of time */
+    uint64_t weight; /* their sum */
+    bool selected;   /* the filters keep one of its samples */
+} TouchedLine;
+
+static inline bool sample_has_address(const Sample *sample) {
+    return sample->flags & (SAMPLE_READ | SAMPLE_WRITE);
+}
+
+static inline uint64_t touch_bytes(const Touch *touch) {
+    return line_bytes(touch->address, touch->size);
+}
+
+#define FOR_EACH_TOUCH(touch, line)                                 \
+    for (const Touch *touch = (const Touch *)(line)->touches->data; \
+         touch < (const Touch *)(line)->touches->data + (line)->touches->len; touch++)
+
+/* As line_place(), but distinct between hosts. */
+LinePlace place_of(const Experiment *experiment, Id thread, Id object, uint64_t address);
+
+/* A set of TouchedLine, to be looked up by a LinePlace: every line that weighs `least_weight`, and
+ * maybe others. Lines have the samples that the filters keep or, if `whole`, all samples and hits
+ * within the kept times. */
+GHashTable *touched_lines_new(const Selection *selection, uint64_t least_weight, bool whole);
+
+/* The program's own line that made the access. */
+Id touch_site(const Profile *profile, const Touch *touch);

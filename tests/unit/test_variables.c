@@ -110,8 +110,8 @@ static void assert_data(const char *compile, const char *source, const char *con
     }
     assert_int_equal(status, 0);
     for (; *expected; expected++)
-        if (!strstr(data, *expected))
-            fail_msg("%s: no `%s` in%s", compile, *expected, data);
+        if (!data || !strstr(data, *expected))
+            fail_msg("%s: no `%s` in%s", compile, *expected, data ?: "");
 }
 
 TEST(variables_and_blocks_of_cpp) {

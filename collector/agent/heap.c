@@ -29,6 +29,7 @@ enum {
 };
 
 #define THIS_FRAME ((const uint64_t *)__builtin_dwarf_cfa())
+#define LIKELY(condition) __builtin_expect(!!(condition), true)
 #define UNLIKELY(condition) __builtin_expect(condition, false)
 #define HOT static inline __attribute__((always_inline))
 
@@ -37,10 +38,19 @@ typedef struct {
     int left;
 } Budget;
 
-static HeapArea *area; /* NULL unless blocks are being named */
-static HeapTables tables;
+/* All that the common paths read, in one cacheline. */
+static _Alignas(CACHELINE_BYTES) struct {
+    HeapArea *area; /* NULL unless blocks are being named */
+    ShadowEntry **regions;
+    unsigned granule_bits;
+    bool saw_free;
+    void *(*malloc)(size_t); /* the program's allocator */
+    void (*free)(void *);
+    void *(*calloc)(size_t, size_t);
+    void *(*realloc)(void *, size_t);
+} heap;
+
 static atomic_int logged_count;
-static bool saw_free;
 
 static THREAD_LOCAL struct {
     uint64_t spent_stamp; /* until the next stamp, small blocks go to the shadow alone */
@@ -48,66 +58,59 @@ static THREAD_LOCAL struct {
     uint64_t fork_ns;
 } thread;
 
-static struct {
-    void *(*malloc)(size_t);
-    void (*free)(void *);
-    void *(*calloc)(size_t, size_t);
-    void *(*realloc)(void *, size_t);
-} next;
-
 /* False for a call from within dlsym, which copes with being refused memory. */
 static __attribute__((noinline)) bool find_allocator(void) {
     static THREAD_LOCAL bool finding;
     if (finding)
         return false;
     finding = true;
-    next.free = dlsym(RTLD_NEXT, "free");
-    next.calloc = dlsym(RTLD_NEXT, "calloc");
-    next.realloc = dlsym(RTLD_NEXT, "realloc");
-    next.malloc = dlsym(RTLD_NEXT, "malloc");
+    heap.free = dlsym(RTLD_NEXT, "free");
+    heap.calloc = dlsym(RTLD_NEXT, "calloc");
+    heap.realloc = dlsym(RTLD_NEXT, "realloc");
+    heap.malloc = dlsym(RTLD_NEXT, "malloc");
     finding = false;
     return true;
 }
 
 HOT bool has_allocator(void) {
-    return next.malloc || find_allocator();
+    return heap.malloc || find_allocator();
 }
 
 static bool send_block(HeapMessageKind kind, const void *address, size_t size,
                        const uint64_t *frame) {
     uint64_t frames[HEAP_MOST_FRAMES];
     size_t frame_bytes = frame ? heap_sites_trace(frame, frames) * sizeof *frames : 0;
-    BlockMessage *message = mailbox_claim(&area->mailbox, kind, sizeof *message + frame_bytes);
+    BlockMessage *message = mailbox_claim(&heap.area->mailbox, kind, sizeof *message + frame_bytes);
     if (!message)
         return false;
     message->address = (uintptr_t)address;
     message->size = size;
     memcpy(message->frames, frames, frame_bytes);
-    mailbox_send(&area->mailbox, &message->header);
+    mailbox_send(&heap.area->mailbox, &message->header);
     return true;
 }
 
 /* Births leave room for deaths, which must not go missing. */
 static bool send_birth(HeapMessageKind kind, const void *address, size_t size,
                        const uint64_t *frame) {
-    return !mailbox_is_crowded(&area->mailbox) && send_block(kind, address, size, frame);
+    return !mailbox_is_crowded(&heap.area->mailbox) && send_block(kind, address, size, frame);
 }
 
 static void send_death(HeapMessageKind kind, const void *address, size_t size) {
     if (!send_block(kind, address, size, NULL))
-        area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
+        heap.area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
 }
 
 HOT ShadowEntry **region_of(const void *block) {
-    return &tables.regions[((uintptr_t)block >> SHADOW_REGION_BITS) % REGION_COUNT];
+    return &heap.regions[((uintptr_t)block >> SHADOW_REGION_BITS) % REGION_COUNT];
 }
 
 HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
-    return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> tables.granule_bits);
+    return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> heap.granule_bits);
 }
 
 static size_t region_bytes(void) {
-    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> tables.granule_bits;
+    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> heap.granule_bits;
 }
 
 static ShadowEntry *make_entry(const void *block) {
@@ -119,14 +122,10 @@ static ShadowEntry *make_entry(const void *block) {
     return *region ? entry_in(*region, block) : NULL;
 }
 
-/* Field by field: given an initializer, GCC builds the word in memory and stalls on reading it. */
-HOT ShadowEntry describe(const void *block, size_t size, uint64_t stamp, uint32_t site) {
-    ShadowEntry entry = {.bits = 0};
-    entry.word = (uintptr_t)block >> 3;
-    entry.size = size;
-    entry.site = site;
-    entry.stamp = stamp;
-    return entry;
+/* By shifts, which take half the instructions that the compiler spends on the fields. */
+HOT ShadowEntry describe(const void *block, size_t size, uint64_t stamp, uint64_t site) {
+    uint32_t word = (uint32_t)(uintptr_t)block >> 3 << (SITE_BITS + SHADOW_SIZE_BITS);
+    return (ShadowEntry){.bits = site | size << SITE_BITS | word | stamp << (64 - STAMP_BITS)};
 }
 
 /* The collector may read an entry at any moment. */
@@ -136,7 +135,7 @@ HOT void store(ShadowEntry *entry, ShadowEntry value) {
 
 static bool spend(Budget *budget, uint64_t stamp) {
     if (budget->stamp != stamp) {
-        enum { STAMP_UNITS = 10 };
+        enum { STAMP_UNITS = STAMP_PERIOD_NS >> STAMP_UNIT_BITS };
         uint64_t earned = (stamp - budget->stamp) * BUDGET_PER_STAMP / STAMP_UNITS;
         *budget = (Budget){stamp, (int)MIN(budget->left + earned, BUDGET_BURST)};
     }
@@ -152,7 +151,7 @@ static __attribute__((noinline)) void log_death(const void *block, ShadowEntry e
 }
 
 static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame) {
-    uint64_t stamp = area->stamp;
+    uint64_t stamp = heap.area->stamp;
     ShadowEntry entry = describe(block, size, stamp, heap_sites_walk(frame));
     HeapSite *site = &heap_sites[entry.site];
     if (!spend(&thread.small, stamp))
@@ -175,7 +174,7 @@ static __attribute__((noinline)) void *add_slowly(void *block, size_t size, cons
         log_death(block, *entry);
     if (size < SMALL_BYTES)
         value = add_small(block, size, frame);
-    else if (size >= HUGE_BYTES || spend(&thread.large, area->stamp))
+    else if (size >= HUGE_BYTES || spend(&thread.large, heap.area->stamp))
         value.logged = send_birth(HEAP_BIRTH, block, size, frame);
     store(entry, value);
     return block;
@@ -190,11 +189,11 @@ static __attribute__((noinline)) void *add_walking(void *block, size_t size, con
 /* Gives `block`, so that the rarer paths are tail calls and the common one saves few registers. */
 HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
     ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
-    uint64_t stamp = atomic_load_explicit(&area->stamp, memory_order_relaxed);
-    if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp || entry->logged))
+    uint64_t stamp = atomic_load_explicit(&heap.area->stamp, memory_order_relaxed);
+    if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp))
         return add_slowly(block, size, frame);
-    uint32_t site = heap_sites_find_own(frame);
-    if (UNLIKELY(!site))
+    uint64_t site = heap_sites_recall(frame);
+    if (UNLIKELY(site >= SITE_COUNT))
         return add_walking(block, size, frame, entry);
     store(entry, describe(block, size, stamp, site));
     return block;
@@ -210,50 +209,52 @@ HOT void remove_block(const void *block) {
         log_death(block, old);
 }
 
+static __attribute__((noinline)) void *malloc_unseen(size_t size) {
+    return has_allocator() ? heap.malloc(size) : NULL;
+}
+
 EXPORTED void *malloc(size_t size) {
-    if (UNLIKELY(!area))
-        return has_allocator() ? next.malloc(size) : NULL;
-    return add_block(next.malloc(size), size, THIS_FRAME);
+    if (UNLIKELY(!heap.area))
+        return heap.malloc ? heap.malloc(size) : malloc_unseen(size);
+    return add_block(heap.malloc(size), size, THIS_FRAME);
 }
 
-static __attribute__((noinline)) void free_logged(void *block) {
-    remove_block(block);
-    next.free(block);
-}
-
-static __attribute__((noinline)) void free_first(void *block) {
-    saw_free = has_allocator();
-    if (saw_free)
-        next.free(block);
+static __attribute__((noinline)) void free_slowly(void *block) {
+    if (heap.area)
+        remove_block(block);
+    else if (!(heap.saw_free = has_allocator()))
+        return;
+    heap.free(block);
 }
 
 EXPORTED void free(void *block) {
-    ShadowEntry *region = area ? *region_of(block) : NULL, *entry = entry_in(region, block);
-    if (UNLIKELY(!saw_free))
-        return free_first(block);
-    if (UNLIKELY(region && entry->logged))
-        return free_logged(block);
-    if (region)
+    if (UNLIKELY(!heap.area))
+        return heap.saw_free ? heap.free(block) : free_slowly(block);
+    ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
+    if (LIKELY(region)) {
+        if (UNLIKELY(entry->logged))
+            return free_slowly(block);
         store(entry, (ShadowEntry){0});
-    next.free(block);
+    }
+    heap.free(block);
 }
 
 EXPORTED void *calloc(size_t count, size_t size) {
-    if (!area)
-        return has_allocator() ? next.calloc(count, size) : NULL;
-    return add_block(next.calloc(count, size), count * size, THIS_FRAME);
+    if (!heap.area)
+        return has_allocator() ? heap.calloc(count, size) : NULL;
+    return add_block(heap.calloc(count, size), count * size, THIS_FRAME);
 }
 
 EXPORTED void *realloc(void *block, size_t size) {
-    if (!area)
-        return has_allocator() ? next.realloc(block, size) : NULL;
+    if (!heap.area)
+        return has_allocator() ? heap.realloc(block, size) : NULL;
     remove_block(block);
-    return add_block(next.realloc(block, size), size, THIS_FRAME);
+    return add_block(heap.realloc(block, size), size, THIS_FRAME);
 }
 
 #define DEFINE_ALIGNED(name)                                             \
     EXPORTED void *name(size_t alignment, size_t size) {                 \
-        if (!area)                                                       \
+        if (!heap.area)                                                  \
             return NEXT(name)(alignment, size);                          \
         return add_block(NEXT(name)(alignment, size), size, THIS_FRAME); \
     }
@@ -262,19 +263,19 @@ DEFINE_ALIGNED(memalign)
 
 EXPORTED void *valloc(size_t size) {
     void *block = NEXT(valloc)(size);
-    return area ? add_block(block, size, THIS_FRAME) : block;
+    return heap.area ? add_block(block, size, THIS_FRAME) : block;
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size) {
     int result = NEXT(posix_memalign)(block, alignment, size);
-    if (area && result == 0)
+    if (heap.area && result == 0)
         add_block(*block, size, THIS_FRAME);
     return result;
 }
 
 /* A file's mapping goes by the file's name. */
 EXPORTED void *mmap(void *place, size_t size, int protection, int flags, int fd, off_t offset) {
-    if (!area)
+    if (!heap.area)
         return NEXT(mmap)(place, size, protection, flags, fd, offset);
     if (flags & MAP_FIXED)
         send_death(HEAP_UNMAP, place, roundup(size, PAGE_BYTES));
@@ -287,7 +288,7 @@ EXPORTED void *mmap(void *place, size_t size, int protection, int flags, int fd,
 EXPORTED void *mmap64(void *, size_t, int, int, int, off64_t) __attribute__((alias("mmap")));
 
 EXPORTED int munmap(void *block, size_t size) {
-    if (area)
+    if (heap.area)
         send_death(HEAP_UNMAP, block, roundup(size, PAGE_BYTES));
     return NEXT(munmap)(block, size);
 }
@@ -297,16 +298,16 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     va_start(list, flags);
     void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : NULL;
     va_end(list);
-    if (area)
+    if (heap.area)
         send_death(HEAP_UNMAP, old, roundup(old_size, PAGE_BYTES));
     void *block = NEXT(mremap)(old, old_size, size, flags, place);
-    if (area && block != MAP_FAILED)
+    if (heap.area && block != MAP_FAILED)
         send_birth(HEAP_MAP, block, size, THIS_FRAME);
     return block;
 }
 
 void heap_after_unload(void) {
-    if (area)
+    if (heap.area)
         send_death(HEAP_UNLOAD, NULL, 0);
 }
 
@@ -314,7 +315,8 @@ static void send_start(HeapArea *shared, pid_t parent_pid) {
     StartMessage *message = mailbox_claim(&shared->mailbox, HEAP_START, sizeof *message);
     if (!message)
         return;
-    message->tables = tables;
+    message->tables =
+        (HeapTables){heap.regions, heap_sites, heap.granule_bits, (uintptr_t)heap.malloc};
     message->parent_pid = parent_pid;
     if (parent_pid)
         message->header.time_ns = thread.fork_ns;
@@ -329,34 +331,33 @@ static void enter_child(void) {
     /* In a new namespace of process ids, ours would mean nothing to the collector. */
     pid_t parent_pid = getppid();
     if (!parent_pid)
-        area = NULL;
-    if (area)
-        send_start(area, parent_pid);
+        heap.area = NULL;
+    if (heap.area)
+        send_start(heap.area, parent_pid);
 }
 
 /* An allocator in the executable, or preloaded in front of the agent, gets the calls instead. */
 static bool calls_reach_agent(void) {
     void (*volatile programs_free)(void *) = dlsym(RTLD_DEFAULT, "free");
-    saw_free = false;
+    heap.saw_free = false;
     programs_free(NULL);
-    return saw_free;
+    return heap.saw_free;
 }
 
 /* No two blocks of the C library's allocator begin within 32 bytes. */
 static unsigned granule_bits(void) {
     Dl_info allocator, library;
-    bool known = dladdr(next.malloc, &allocator) && dladdr(gnu_get_libc_version(), &library);
+    bool known = dladdr(heap.malloc, &allocator) && dladdr(gnu_get_libc_version(), &library);
     return known && allocator.dli_fbase == library.dli_fbase ? 5 : 3;
 }
 
 void heap_start(void *shared) {
-    ShadowEntry **regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *regions) : NULL;
-    if (regions)
-        tables = (HeapTables){regions, heap_sites, granule_bits(), (uintptr_t)next.malloc};
+    heap.regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *heap.regions) : NULL;
+    heap.granule_bits = granule_bits();
     send_start(shared, 0);
-    if (!regions)
+    if (!heap.regions)
         return;
     heap_sites_start(shared);
     pthread_atfork(prepare_fork, NULL, enter_child);
-    area = shared;
+    heap.area = shared;
 }

@@ -15,6 +15,7 @@ enum {
     ADDRESS_BITS = 47,
     SHADOW_REGION_BITS = 28, /* each such region of addresses has its own array of entries */
     SHADOW_SIZE_BITS = 14,   /* blocks of fewer bytes than this can count are small */
+    STAMP_PERIOD_NS = 20 * 1000 * 1000,
     STAMP_BITS = 31,
     STAMP_UNIT_BITS = 20, /* a stamp counts about milliseconds */
 };
@@ -43,10 +44,10 @@ typedef struct {
 /* The live block that begins in one granule of the heap; all zeros if there is none. */
 typedef union {
     struct {
-        uint64_t logged : 1;
-        uint64_t word : 2;                /* bits 3 and 4 of its address */
-        uint64_t size : SHADOW_SIZE_BITS; /* 0 if it is large */
         uint64_t site : SITE_BITS;
+        uint64_t size : SHADOW_SIZE_BITS; /* 0 if it is large */
+        uint64_t word : 2;                /* bits 3 and 4 of its address */
+        uint64_t logged : 1;
         uint64_t stamp : STAMP_BITS; /* the area's, just after the allocator returned */
     };
     uint64_t bits;
@@ -54,10 +55,10 @@ typedef union {
 
 /* Where a process keeps its tables. */
 typedef struct {
-    ShadowEntry **regions;
+    ShadowEntry **regions; /* NULL if the program bypasses the agent's malloc */
     HeapSite *sites;
     uint64_t granule_bits;
-    uint64_t allocator; /* the address of the real malloc; 0 if the program bypasses the agent's */
+    uint64_t allocator; /* the address of the real malloc */
 } HeapTables;
 
 typedef enum {

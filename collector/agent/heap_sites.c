@@ -15,6 +15,7 @@ enum {
 };
 
 HeapSite heap_sites[SITE_COUNT];
+_Atomic uint64_t heap_own_calls[OWN_CALL_COUNT];
 static HeapArea *area;
 static _Atomic int chain_sites_left = FIRST_CHAIN_SITES;
 static _Atomic uint64_t ration_stamp;
@@ -130,7 +131,11 @@ static inline const uint64_t *outer_frame(HeapSite *site, const uint64_t *frame,
 
 uint32_t heap_sites_walk(const uint64_t *frame) {
     const uint64_t *innermost = __builtin_frame_address(0);
-    uint32_t call = find_site(0, frame_return_address(frame)), chain = call;
+    uint64_t address = frame_return_address(frame);
+    uint32_t call = find_site(0, address), chain = call;
+    if (call && is_own(&heap_sites[call], address))
+        atomic_store_explicit(&heap_own_calls[address % OWN_CALL_COUNT],
+                              address << SITE_BITS | call, memory_order_relaxed);
     for (int depth = 1; call && depth < HEAP_MOST_FRAMES; depth++) {
         if (is_own(&heap_sites[call], frame_return_address(frame)))
             break;

@@ -11,17 +11,21 @@
 /* Sites that stand for one call are in the first half, so that longer chains do not displace them.
  */
 extern HeapSite heap_sites[SITE_COUNT] __attribute__((visibility("hidden")));
+/* A return address with its Site beneath it, by the address's last bits. */
+enum { OWN_CALL_COUNT = 1 << 16 };
+extern _Atomic uint64_t heap_own_calls[OWN_CALL_COUNT] __attribute__((visibility("hidden")));
 
 void heap_sites_start(HeapArea *area);
 
 /* The Site of the outermost call that matters; 0 if the table is full. */
 uint32_t heap_sites_walk(const uint64_t *frame);
 
-/* The same, where the program's own code is known to have called the allocator; else 0. */
-static inline uint32_t heap_sites_find_own(const uint64_t *frame) {
+/* The same, where the program's own code has lately called the allocator from there; else at least
+ * SITE_COUNT. */
+static inline uint64_t heap_sites_recall(const uint64_t *frame) {
     uint64_t address = frame_return_address(frame);
-    uint32_t site = site_hash(address) / 2;
-    return heap_sites[site].key == address && heap_sites[site].own ? site : 0;
+    return atomic_load_explicit(&heap_own_calls[address % OWN_CALL_COUNT], memory_order_relaxed) ^
+           address << SITE_BITS;
 }
 
 /* Return addresses up to the program's own code and a few beyond, for its own wrappers. */

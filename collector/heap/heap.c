@@ -11,7 +11,6 @@
 #include "collector/preload/preload.h"
 #include "common/clock.h"
 
-#define STAMP_PERIOD_NS (10 * MILLISECOND_NS)
 enum {
     STAMPS_KEPT = 16,
     SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
@@ -57,7 +56,7 @@ static ProcessHeap *find_process(Heap *heap, pid_t pid) {
 static void start_process(Heap *heap, const Letter *letter) {
     StartMessage message = *(const StartMessage *)letter->whole;
     Recorder *recorder = heap->recorder;
-    if (!message.tables.allocator) {
+    if (!message.tables.regions) {
         heap->bypassed = true;
         return;
     }
@@ -153,15 +152,17 @@ static uint64_t born_by_ns(const Heap *heap, ShadowEntry entry) {
                heap->stamps[STAMPS_KEPT - 1].published_ns);
 }
 
-/* The shadow shows the present. Its block held the address at `raw_ns` too if it is older. */
-static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThread *reader,
-                                 uint64_t address, uint64_t raw_ns) {
+/* The shadow shows the present. Its block held the address at `raw_ns` too if it is older.
+ * That overrules a `logged` block, which must have been freed behind the agent's back. */
+static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveProcess *live,
+                                 uint64_t address, uint64_t raw_ns, const HeapBlock *logged) {
+    const LiveThread *reader = tasks_find(heap->recorder->tasks, live->pid);
     HeapBlock found;
     if (!reader || raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
         !shadow_find(&process->tables, reader, address, &found))
         return NULL;
     found.start_ns = born_by_ns(heap, found.entry);
-    if (found.start_ns > raw_ns)
+    if (found.start_ns > raw_ns || (logged && found.entry.logged))
         return NULL;
     HeapBlock *block = block_set_find(&process->sighted, address, 1);
     if (!block || block->address != found.address || block->entry.bits != found.entry.bits) {
@@ -206,6 +207,7 @@ static void add_first_touch(Heap *heap, const RawRecord *fault) {
         .address = fault->sample.data_address,
         .pages = MIN(fault->sample.weight, UINT32_MAX),
         .thread = thread->id,
+        .stack = unwinder_copied_stack(recorder->unwinder, thread, &fault->sample.user),
         .object = object,
         .cpu = fault->cpu,
     };
@@ -236,9 +238,7 @@ Id heap_find_block(Heap *heap, const LiveProcess *live, uint64_t address, uint64
     if (!process)
         return 0;
     HeapBlock *block = find_in_log(heap, &process->logged, address, raw_ns);
-    if (!block)
-        block = find_in_shadow(heap, process, tasks_find(heap->recorder->tasks, live->pid), address,
-                               raw_ns);
+    block = find_in_shadow(heap, process, live, address, raw_ns, block) ?: block;
     if (!block)
         block = find_mapped(heap, process, live->space, address, raw_ns);
     return block ? block_object(block, heap->recorder, live, process->unloaded_ns) : 0;

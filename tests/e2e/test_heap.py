@@ -1,0 +1,108 @@
+"""`-a memory`: heap blocks go by the program's own allocating line, and never by another's."""
+import ctypes.util
+import re
+
+from harness import Skip, build, collect, line_of, need_perf_event, plain_only, report, rows, run
+
+BLOCKS = "agent/blocks.c"
+MEMORY = ["-a", "memory"]
+
+
+def samples_by_line(*filters):
+    """The samples on the blocks of each allocating `file:line`; the rest are under None."""
+    found = {}
+    for row in rows("memory", *filters):
+        place = re.search(r"\((\S+:\d+)\)", row["variable"])
+        key = place and place[1]
+        found[key] = found.get(key, 0) + row["samples"]
+    return found
+
+
+def tagged(source, tag):
+    return f"{source.split('/')[-1]}:{line_of(source, f'/* {tag} */')}"
+
+
+def assert_all_named(source, *tags):
+    found = samples_by_line()
+    assert all(found.get(tagged(source, tag), 0) >= 5 for tag in tags), found
+
+
+def assert_named_in(function, tag, share):
+    """The function's samples name no line but the tagged one, and at least `share` name that."""
+    found = samples_by_line("--function", function)
+    assert set(found) <= {None, tagged(BLOCKS, tag)}, found
+    assert found and found.get(tagged(BLOCKS, tag), 0) >= share * sum(found.values()), found
+
+
+def check_origins():
+    assert_all_named(BLOCKS, "malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign",
+                     "strdup", "mmap")
+
+
+def test_every_origin_is_named():
+    collect(build(BLOCKS), "origins", options=MEMORY)
+    check_origins()
+
+
+def test_every_origin_is_named_with_cpu_timers():
+    run(build("deny_perf_event.c"), "--no-peeking", "ptu", "collect", *MEMORY, "--",
+        "sh", "-c", 'exec "$0" origins', build(BLOCKS, "-O0"))
+    check_origins()
+
+
+def test_library_containers_go_by_the_programs_line():
+    source = "agent/containers.cpp"
+    for flags in (["-O0"], ["-O2"], ["-static-libstdc++"]):
+        collect(build(source, *flags), options=MEMORY)
+        assert_all_named(source, "new", "vector", "make_shared", "string", "list")
+
+
+def test_fortran_allocate():
+    source = "agent/arrays.f90"
+    collect(build(source, "-fopenmp"), options=MEMORY)
+    assert_all_named(source, "allocate")
+
+
+def check_crowd(**more):
+    collect(build(BLOCKS), "crowd", options=MEMORY, **more)
+    assert_named_in("use_even", "crowd", 0.5)
+    assert_named_in("use_odd", "copies", 0.5)
+
+
+@plain_only
+def test_one_block_among_many():
+    check_crowd()
+
+
+@plain_only
+def test_preloaded_allocator_stays_in_use():
+    library = ctypes.util.find_library("jemalloc")
+    if not library:
+        raise Skip("jemalloc is not installed")
+    check_crowd(env={"LD_PRELOAD": library})
+
+
+def test_short_lived_blocks_keep_their_own_names():
+    collect(build(BLOCKS), "reuse", options=MEMORY)
+    assert_named_in("use_even", "even", 0.8)
+    assert_named_in("use_odd", "odd", 0.8)
+
+
+def test_reused_memory_lends_no_name_in_a_storm():
+    collect(build(BLOCKS), "reuse-in-storm", options=MEMORY)
+    assert_named_in("use_even", "even", 0)
+    assert_named_in("use_odd", "odd", 0)
+
+
+@plain_only
+def test_child_keeps_the_blocks_that_its_parent_frees():
+    collect(build(BLOCKS), "fork", options=MEMORY)
+    assert_named_in("use_even", "small before fork", 0.5)
+    assert_named_in("use_odd", "large before fork", 0.8)
+
+
+def test_static_program_runs_without_the_agent():
+    need_perf_event()
+    collect(build(BLOCKS, "-static"), "origins", options=MEMORY)
+    assert set(samples_by_line()) == {None}
+    assert any("statically linked" in note for note in report("summary")["notes"])

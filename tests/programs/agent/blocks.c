@@ -1,0 +1,110 @@
+/* Spends equal time on heap blocks of every origin. Each allocating line has a tag in a comment.
+ * The first argument chooses the case. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/programs/spin.h"
+
+/* A locked instruction is slow, so nearly every sample falls on it. */
+#define USE(block, seconds)                                                  \
+    for (double end = thread_seconds() + (seconds); thread_seconds() < end;) \
+        for (int turn = 0; turn < 5000; turn++)                              \
+    __atomic_fetch_add((char *)(block), 1, __ATOMIC_SEQ_CST)
+
+static KEEP void use(void *block) {
+    USE(block, 0.08);
+}
+
+static KEEP void use_even(void *block, double seconds) {
+    USE(block, seconds);
+}
+
+static KEEP void use_odd(void *block, double seconds) {
+    USE(block, seconds);
+}
+
+static void *map(size_t size, int sharing) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0); /* mmap */
+}
+
+static void origins(void) {
+    use(malloc(24));                          /* malloc */
+    use((char *)calloc(1000, 1000) + 999999); /* calloc */
+    void *volatile small = malloc(8);
+    use((char *)realloc(small, 5000) + 4000); /* realloc */
+    use(aligned_alloc(64, 64));               /* aligned_alloc */
+    void *block;
+    if (posix_memalign(&block, 4096, 100) == 0) /* posix_memalign */
+        use(block);
+    use(strdup("text")); /* strdup */
+    char *pages = map(3 << 12, MAP_PRIVATE);
+    munmap(pages, 1 << 12);
+    use(pages + (2 << 12));
+}
+
+/* Far more blocks than can be logged. */
+static void storm(long count) {
+    while (count--) {
+        void *volatile block = malloc(200); /* storm */
+        free(block);
+    }
+}
+
+static void crowd(void) {
+    enum { COUNT = 200000 };
+    static char *plain[COUNT], *copies[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        plain[i] = malloc(1 + i % 100); /* crowd */
+        copies[i] = strdup("text");     /* copies */
+    }
+    use_even(plain[COUNT - 1] + 99, 0.2);
+    use_odd(copies[COUNT - 1], 0.2);
+    usleep(200000);
+}
+
+/* Two lines get the same memory in turn. */
+static void reuse(double seconds, long noise) {
+    for (double stop = thread_seconds() + 0.6; thread_seconds() < stop;) {
+        storm(noise);
+        char *even = malloc(200); /* even */
+        use_even(even, seconds);
+        free(even);
+        storm(noise);
+        char *odd = malloc(200); /* odd */
+        use_odd(odd, seconds);
+        free(odd);
+    }
+}
+
+static void inherited(void) {
+    char *small = malloc(40);      /* small before fork */
+    char *large = malloc(1 << 20); /* large before fork */
+    if (fork() == 0) {
+        use_even(small, 0.2);
+        use_odd(large + 100000, 0.2);
+        usleep(200000);
+        _exit(0);
+    }
+    free(small);
+    free(large);
+    wait(NULL);
+}
+
+int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : "";
+    if (strcmp(name, "origins") == 0)
+        origins();
+    else if (strcmp(name, "crowd") == 0)
+        crowd();
+    else if (strcmp(name, "reuse") == 0)
+        reuse(0.001, 0);
+    else if (strcmp(name, "reuse-in-storm") == 0) {
+        reuse(0.0002, 5000);
+        reuse(0.04, 50000);
+    } else if (strcmp(name, "fork") == 0)
+        inherited();
+    return 0;
+}

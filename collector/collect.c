@@ -114,7 +114,10 @@ static uint64_t record(Collection *collection) {
             set_paused(collection, false);
         if (now_ns >= collection->flush_ns)
             flush(collection, now_ns, false);
+        bool storm = session->recorder->switch_storm;
         uint64_t wake_ns = recorder_tick(session->recorder, now_ns);
+        if (storm != session->recorder->switch_storm)
+            session->source->set_switches(session->source, !session->recorder->switch_storm);
         wake_ns = MIN(wake_ns, MIN(collection->resume_ns, collection->stop_ns));
         sleep_until(collection, MIN(wake_ns, now_ns + tick_ns));
     }

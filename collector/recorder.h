@@ -21,6 +21,7 @@ typedef struct {
     struct Heap *heap;
     bool live;         /* the program is running here and now: not an import */
     bool paused;       /* sampling is off for the moment */
+    bool switch_storm; /* threads switch too often to record it: set by a tick, for the source */
     uint64_t start_ns; /* the run's time 0, on the clock of raw records */
     uint64_t sample_count;
     struct RecorderState *state;

@@ -43,8 +43,7 @@ static void add_timer(GArray *plans) {
                  .mmap_data = true,
                  .comm = true,
                  .comm_exec = true,
-                 .task = true,
-                 .context_switch = true},
+                 .task = true},
         .cpus = cpus_online(),
     };
     g_array_append_val(plans, plan);

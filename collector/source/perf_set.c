@@ -105,6 +105,20 @@ static bool refuse_open(const EventPlan *plan, pid_t tid, GError **error) {
     return failure(error, "cannot open the event %s: %s", plan->name, g_strerror(errno));
 }
 
+/* An event of its own, so that it can be turned off. Its records are laid out like the timer's. */
+static bool track_switches(PerfSet *set, const EventPlan *timer, pid_t tid, CpuRing *ring,
+                           bool running, GError **error) {
+    struct perf_event_attr attr = timer->attr;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    attr.sample_period = 0;
+    attr.mmap = attr.mmap2 = attr.mmap_data = attr.build_id = false;
+    attr.comm = attr.comm_exec = attr.task = false;
+    attr.context_switch = true;
+    int fd = add_counter(set, attr, SWITCH_TRACKER, tid, ring->cpu, -1, running);
+    return fd < 0 ? errno == ESRCH || refuse_open(timer, tid, error)
+                  : connect_ring(set, ring, fd, error);
+}
+
 static bool follow_thread(PerfSet *set, const GArray *plans, pid_t tid, bool running,
                           GError **error) {
     for (unsigned r = 0; r < set->rings->len; r++) {
@@ -119,13 +133,14 @@ static bool follow_thread(PerfSet *set, const GArray *plans, pid_t tid, bool run
             attr.watermark = true;
             attr.wakeup_watermark = ring->size / (ring->size > AMPLE_RING ? 2 : 4);
             int fd = plan->has_leader
-                         ? add_counter(set, plan->leader, -1, tid, ring->cpu, -1, running)
+                         ? add_counter(set, plan->leader, GROUP_LEADER, tid, ring->cpu, -1, running)
                          : -1;
             if (fd >= 0 || !plan->has_leader)
                 fd = add_counter(set, attr, p, tid, ring->cpu, fd, running);
             if (fd < 0)
                 return errno == ESRCH || refuse_open(plan, tid, error);
-            if (!connect_ring(set, ring, fd, error))
+            if (!connect_ring(set, ring, fd, error) ||
+                (p == 0 && !track_switches(set, plan, tid, ring, running, error)))
                 return false;
         }
     }

@@ -5,9 +5,12 @@
 #include "collector/source/events.h"
 #include "collector/source/perf_ring.h"
 
+/* Counters that are never sampled. */
+enum { GROUP_LEADER = -1, SWITCH_TRACKER = -2 };
+
 typedef struct {
     int fd;
-    int plan; /* its index; -1 for a group's leader, which is never sampled */
+    int plan; /* its index, or one of those */
     uint64_t id;
 } PerfCounter;
 

@@ -2,6 +2,7 @@
 #include "collector/source/source.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "collector/source/perf_plan.h"
@@ -48,7 +49,8 @@ static bool is_duplicate(PerfSource *perf, const RawRecord *record, unsigned pla
     const LiveThread *thread = tasks_find(perf->recorder->tasks, record->tid);
     if (!thread)
         return false;
-    void *key = (void *)((uint64_t)thread->id << 32 | record->cpu << 16 | plan);
+    void *key = (void *)((uint64_t)thread->id << 32 | record->cpu << 16 |
+                         (record->kind == RAW_SWITCH ? UINT16_MAX : plan));
     void *first = g_hash_table_lookup(perf->first_ids, key);
     if (!first)
         g_hash_table_insert(perf->first_ids, key, (void *)id);
@@ -160,6 +162,15 @@ static void set_paused(Source *source, bool paused) {
     perf->paused = paused;
 }
 
+static void set_switches(Source *source, bool wanted) {
+    GArray *counters = ((PerfSource *)source)->set->counters;
+    for (unsigned i = 0; i < counters->len; i++) {
+        const PerfCounter *counter = &g_array_index(counters, PerfCounter, i);
+        if (counter->plan == SWITCH_TRACKER)
+            ioctl(counter->fd, wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
 static bool start(Source *source, pid_t pid, GError **error) {
     PerfSource *perf = (PerfSource *)source;
     bool running = perf->recorder->options->attach_pid;
@@ -209,7 +220,8 @@ Source *perf_source_new(Recorder *recorder, GError **error) {
         return NULL;
     PerfSource *perf = g_new(PerfSource, 1);
     *perf = (PerfSource){
-        .source = {start, drain, set_paused, account, perf_source_free, .wake_fd = -1},
+        .source = {start, drain, set_paused, account, perf_source_free, .wake_fd = -1,
+                   .set_switches = set_switches},
         .recorder = recorder,
         .plans = plans,
         .events = g_new(Id, plans->len),

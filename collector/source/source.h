@@ -20,6 +20,8 @@ struct Source {
     void (*account)(Source *source);
     void (*free)(Source *source);
     int wake_fd; /* readable when a drain is due before the next tick; -1 if there is none */
+    /* Stops or resumes the records of context switches; NULL if there are none. */
+    void (*set_switches)(Source *source, bool wanted);
 };
 
 #define SOURCE_ERROR (g_quark_from_static_string("ptu-source"))

@@ -2,7 +2,9 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "analyzer/suggest.h"
 #include "ui/cli/command.h"
+#include "ui/render/safe_text.h"
 
 static const Command *const commands[] = {
     &collect_command, &report_command, &diff_command,   &export_command, &scale_command,
@@ -26,10 +28,15 @@ static void print_help(FILE *out) {
 }
 
 static const Command *find_command(const char *name, GError **error) {
-    for (unsigned i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i] && !strcmp(name, commands[i]->name))
+    Suggestion suggestion = {.typed = name};
+    for (unsigned i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (!commands[i]) continue;
+        if (!strcmp(name, commands[i]->name))
             return commands[i];
-    (void)usage_failure(error, "there is no command `%s`; see `ptu --help`", name);
+        suggestion_consider(&suggestion, commands[i]->name);
+    }
+    g_autofree char *nearest = suggestion_text(&suggestion);
+    (void)usage_failure(error, "there is no command '%s'%s", name, *nearest ? nearest : "; `ptu --help` lists them");
     return NULL;
 }
 
@@ -61,7 +68,8 @@ int main(int argc, char **argv) {
         status = run(argv[1], argc - 1, argv + 1, &error);
     if (!error)
         return status;
-    fprintf(stderr, "ptu: %s\n", error->message);
+    g_autofree char *message = safe_text(error->message);
+    fprintf(stderr, "ptu: %s\n", message);
     return error->domain == PTU_ERROR        ? error->code
            : error->domain == G_OPTION_ERROR ? PTU_ERROR_USAGE
                                              : PTU_ERROR_FAILED;

@@ -9,6 +9,7 @@ typedef struct {
     const Experiment *experiment;
     Adjacency parts, lines, jumps; /* from a main Code to Codes, Lines and Jumps */
     size_t budget;
+    uint32_t block_count, instruction_count; /* of the routines so far */
 } Records;
 
 static Id main_code(const Experiment *experiment, Id code) {
@@ -85,7 +86,9 @@ static Routine *routine_new(Records *records, Id main, const Statements *stateme
                   .code = main,
                   .graph = graph,
                   .nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry),
-                  .sites = find_sites(records, main, graph)};
+                  .sites = find_sites(records, main, graph), .first_block = records->block_count, .first_instruction = records->instruction_count};
+    records->block_count += graph->block_count;
+    records->instruction_count += graph->instruction_count;
     routine_place_loops(routine, statements);
     return routine;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_ITERATIONS = 1024, MAX_STREAMS = 2048, MAX_SIBLINGS = 8 };
+enum { MAX_ITERATIONS = 1024, MAX_STREAMS = 2048, MAX_SIBLINGS = 8, REMAINDER_BLOCKS = 16 };
 
 static bool in_inner_loop(GHashTable *inner_sites, Id site) {
     return site && g_hash_table_contains(inner_sites, GUINT_TO_POINTER(site));
@@ -32,8 +32,10 @@ LoopWork loop_work(const LoopCopy *copy, GHashTable *blocks) {
         work.flags |= instruction.flags;
         work.has_gather |= (access & ACCESS_GATHER) != 0;
         work.element_sizes |= instruction.element_bytes;
-        if (instruction.flags & INSTRUCTION_VECTOR_WORK)
+        if (instruction.flags & INSTRUCTION_VECTOR_WORK) {
             work.vector_bits = MAX(work.vector_bits, instruction.vector_bits);
+            work.vector_work_count++;
+        }
         if (access & ACCESS_WRITE && instruction.accesses[0].base != REGISTER_SP)
             stored_bits = MAX(stored_bits, instruction.vector_bits);
     }
@@ -146,27 +148,32 @@ static uint64_t copies_by_line(const Counter *counter) {
     guint most = 0;
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         Id site = counter->routine->sites[induction->streams[i].at.instruction];
-        void *key = GUINT_TO_POINTER(site_in_frame(counter->index->experiment, site, frame));
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
-        g_hash_table_insert(counts, key, GUINT_TO_POINTER(count));
+        guint count = count_one_more(counts, site_in_frame(counter->index->experiment, site, frame));
         most = MAX(most, count);
     }
     return most;
 }
 
-/* Whether the line of an access also accesses memory outside the loop, in a remainder. */
-static bool has_remainder(const Counter *counter) {
+/* The sizes, or-ed, of the scalar accesses that the line of `stream` makes soon after the loop. */
+static unsigned remainder_sizes(const Counter *counter, const Stream *stream) {
     const Routine *routine = counter->routine;
-    Id site = routine->sites[counter->induction->streams->at.instruction];
-    const Loop *loop = &routine->nest->loops[counter->loop];
-    for (uint32_t place = loop->end_block;
-         site && place < routine->graph->block_count && place < loop->end_block + 16; place++) {
+    Id site = routine->sites[stream->at.instruction];
+    uint32_t first = routine->nest->loops[counter->loop].end_block;
+    uint32_t end = MIN(first + REMAINDER_BLOCKS, routine->graph->block_count);
+    unsigned sizes = 0;
+    for (uint32_t place = first; site && place < end; place++) {
         const Block *block = &routine->graph->blocks[routine->nest->order[place]];
-        for (uint32_t i = block->first; i < block->end; i++)
-            if (routine->sites[i] == site && flow_graph_decode(routine->graph, i).access_count)
-                return true;
+        for (uint32_t i = block->first; i < MIN(block->end, block->first + MAX_STREAMS); i++) {
+            if (routine->sites[i] != site)
+                continue;
+            Instruction instruction = flow_graph_decode(routine->graph, i);
+            const Access *access = &instruction.accesses[0];
+            if (instruction.access_count && access->size < 16 && access->base != REGISTER_SP &&
+                !(access->flags & ACCESS_PC_RELATIVE))
+                sizes |= access->size;
+        }
     }
-    return false;
+    return sizes;
 }
 
 static uint64_t count_scalar_iterations(const Counter *counter, const Copies *copies) {
@@ -181,7 +188,15 @@ static uint64_t count_scalar_iterations(const Counter *counter, const Copies *co
     bool counted = count == induction->counter_step;
     bool ambiguous = copies->stated ? copies->only_dense_scalars && !copies->unstated
                                     : induction->counter_step != 0;
-    return count == 1 || counted || !ambiguous || has_remainder(counter) ? count : 0;
+    return count == 1 || counted || !ambiguous || remainder_sizes(counter, induction->streams) ? count : 0;
+}
+
+/* The fields of a structure that vectors hold side by side look like iterations, too. Unrolling
+ * copies all the work, and by a power of 2 unless a counter says otherwise. */
+static uint64_t count_vector_iterations(const Counter *counter, const LoopWork *work, uint64_t symmetry) {
+    uint64_t lanes = work->vector_bits / 8 / counter->element_bytes;
+    bool plausible = !(symmetry & (symmetry - 1)) && lanes * work->vector_work_count % symmetry == 0;
+    return plausible || symmetry == counter->induction->counter_step ? symmetry : 0;
 }
 
 static uint64_t count_iterations(const Counter *counter, const LoopWork *work) {
@@ -198,20 +213,24 @@ static uint64_t count_iterations(const Counter *counter, const LoopWork *work) {
     }
     if (!work->vector_bits)
         return count_scalar_iterations(counter, &copies);
+    if (copies.stated && counter->element_bytes)
+        return count_vector_iterations(counter, work, copies.stated);
     if (copies.stated)
-        return counter->element_bytes || (copies.stated == 1 && !has_vectors) ? copies.stated : 0;
+        return copies.stated == 1 && !has_vectors;
     /* Vectors that are put together from single elements hide how many iterations they span. */
     uint64_t count = count_scalar_iterations(counter, &copies);
     return has_vectors || count > 1 || copies.unstated == 1 ? count : 0;
 }
 
-static uint64_t least_stated_step(const Induction *induction) {
-    uint64_t least = 0;
+/* The stream with the shortest step that the code states, or NULL. */
+static const Stream *slowest_stream(const Induction *induction) {
+    const Stream *slowest = NULL;
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         uint64_t step = stated_step(induction, &induction->streams[i]);
-        least = step && (!least || step < least) ? step : least;
+        if (step && (!slowest || step < stated_step(induction, slowest)))
+            slowest = &induction->streams[i];
     }
-    return least;
+    return slowest;
 }
 
 /* The shortest stride in a scalar copy of the same loop beside this one, or 0. */
@@ -228,8 +247,8 @@ static uint64_t least_scalar_stride(const CodeIndex *index, const LoopCopy *copy
             work.vector_bits ? NULL : induction_new(routine->graph, routine->nest, loop);
         uint64_t count =
             induction ? count_iterations(&(Counter){index, routine, loop, induction, 0}, &work) : 0;
-        if (count)
-            return least_stated_step(induction) / count;
+        if (count && slowest_stream(induction))
+ return stated_step(induction, slowest_stream(induction)) / count;
     }
     return 0;
 }
@@ -237,12 +256,19 @@ static uint64_t least_scalar_stride(const CodeIndex *index, const LoopCopy *copy
 uint64_t iterations_per_turn(const CodeIndex *index, const LoopCopy *copy, const LoopWork *work,
                              const Induction *induction) {
     Counter counter = {index, copy->routine, copy->loop, induction, 0};
-    if (work->vector_bits) {
-        uint64_t step = least_stated_step(induction), stride = least_scalar_stride(index, copy);
-        if (step && stride && step % stride == 0)
-            return step / stride;
-        if (!(work->element_sizes & (work->element_sizes - 1)))
-            counter.element_bytes = work->element_sizes;
+    const Stream *slowest = slowest_stream(induction);
+    if (!work->vector_bits || !slowest)
+        return count_iterations(&counter, work);
+    uint64_t step = stated_step(induction, slowest), stride = least_scalar_stride(index, copy);
+    if (stride && step % stride == 0)
+        return step / stride;
+    unsigned sizes = work->element_sizes;
+    if (sizes && !(sizes & (sizes - 1))) {
+        counter.element_bytes = sizes;
+        return count_iterations(&counter, work);
     }
-    return count_iterations(&counter, work);
+    /* With elements of several sizes, the array that moves least has the narrowest. */
+    unsigned scalar = remainder_sizes(&counter, slowest), narrowest = scalar & -scalar;
+    bool agrees = narrowest && narrowest == (sizes & -sizes) && bytes_used_per_turn(induction, slowest) == step;
+    return agrees ? step / narrowest : count_iterations(&counter, work);
 }

@@ -11,6 +11,7 @@ typedef struct {
     bool has_call, has_gather;
     uint16_t vector_bits;   /* of its widest vector work, or else of its vector copies */
     unsigned element_sizes; /* of vectors: the sizes in bytes, which are powers of 2, or-ed */
+    unsigned vector_work_count;
 } LoopWork;
 
 /* Looks only at the set of `blocks`, if there is one. */

@@ -52,8 +52,10 @@ LoopSurvey *loop_survey_new(const Selection *selection, double least_share) {
             total->weight < least_share * selection->total->weight)
             continue;
         LoopTraits traits = trait_finder_find(finder, loop);
-        if (loop->has_inner && self->weight < LEAST_OWN_SHARE * total->weight)
-            traits = (LoopTraits){.hints = traits.hints & LOOP_CALL};
+        if (self->weight < LEAST_OWN_SHARE * total->weight) {
+            traits.hints &= LOOP_CALL;
+            traits = loop->has_inner ? (LoopTraits){.hints = traits.hints} : traits;
+        }
         survey->loops[survey->count++] = (SurveyedLoop){.key = key,
                                                         .function = loop->function,
                                                         .file = loop->file,

@@ -1,4 +1,6 @@
 /* `ptu report loops`: the loops of the source, with their costs and what holds them back. */
+#include <inttypes.h>
+
 #include "analyzer/code/code_index.h"
 #include "analyzer/code/loop_survey.h"
 #include "analyzer/view.h"
@@ -23,6 +25,8 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
               cell_text(profile_module_name(selection->profile, module)),
               cell_path(experiment_text(experiment, loop->file)), cell_line(loop->line),
               cell_if(!loop->line, cell_address(loop->address)), cell_id(loop->depth));
+    if (!loop->line && selection->query->for_people)
+        table_set(table, table->rows[table->row_count - 1], "file", cell_text(table_printf(table, "0x%" PRIx64, loop->address)));
     table_put_costs(table, survey->costs, loop->key);
     table_put(
         table,
@@ -35,7 +39,7 @@ static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUS
     static const Column keys[] = {
         {"function", "Function", COLUMN_KEY}, {"module", "Module", COLUMN_DATA_ONLY},
         {"file", "Loop at", COLUMN_KEY},      {"line", "Line", COLUMN_KEY | COLUMN_JOINED},
-        {"address", "Address", COLUMN_KEY},   {"depth", "Depth", COLUMN_KEY},
+        {"address", "Address", COLUMN_KEY | COLUMN_DATA_ONLY},   {"depth", "Depth", COLUMN_KEY},
     };
     static const Column traits[] = {
         {"vector_bits", "Vector", 0}, {"stride_bytes", "Stride", 0}, {"hints", "Hints", 0}};

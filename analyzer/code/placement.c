@@ -6,6 +6,7 @@
 typedef struct {
     Id site; /* 0 if no instruction of the loop has a line */
     uint32_t block;
+    bool borrowed; /* an inner loop has the same, and the better right to it */
 } Control;
 
 typedef struct {
@@ -118,7 +119,7 @@ static Spread inner_spread(const Placer *placer, uint32_t loop, const Site *like
 static bool claimed_from_outside(const Placer *placer, uint32_t loop, const Site *site) {
     for (uint32_t outer = loop; (outer = placer->nest->loops[outer].parent);) {
         const Site *control = &placer->sites[placer->controls[outer].site];
-        if (sites_share_frame(control, site) && control->line == site->line)
+        if (sites_share_frame(control, site) && control->line == site->line && !placer->controls[outer].borrowed)
             return true;
     }
     return false;
@@ -200,6 +201,8 @@ void routine_place_loops(Routine *routine, const Statements *statements) {
     routine->placements = g_new0(Placement, nest->loop_count);
     for (uint32_t loop = 1; loop < nest->loop_count; loop++) {
         controls[loop] = find_control(&placer, loop);
+        Control *outer = &controls[nest->loops[loop].parent];
+        outer->borrowed |= outer->site == controls[loop].site;
         routine->placements[loop].counted_as =
             nest->loops[loop].depth > MAX_LOOP_DEPTH
                 ? routine->placements[nest->loops[loop].parent].counted_as

@@ -21,10 +21,18 @@ typedef struct {
     LoopNest *nest;
     Id *sites;             /* by instruction; 0 if unknown */
     Placement *placements; /* by loop */
+    uint32_t first_block, first_instruction; /* how many all earlier routines have */
 } Routine;
 
 /* Fills in `placements`, but for their keys. */
 void routine_place_loops(Routine *routine, const Statements *statements);
+
+/* Counts in a table of direct keys, and gives the new count. */
+static inline guint count_one_more(GHashTable *counts, Id id) {
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GUINT_TO_POINTER(id))) + 1;
+    g_hash_table_insert(counts, GUINT_TO_POINTER(id), GUINT_TO_POINTER(count));
+    return count;
+}
 
 /* Whether two sites lie in one function as called, or inlined, from one place. */
 static inline bool sites_share_frame(const Site *a, const Site *b) {

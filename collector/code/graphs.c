@@ -3,6 +3,7 @@
 enum {
     MAX_FUNCTION_BYTES = 4 << 20, /* more would hold the collector up until samples are lost */
     MAX_PARTS = 8,
+    MAX_WRAPPER_BYTES = 1024,
 };
 
 struct Graphs {
@@ -44,6 +45,20 @@ static FlowGraph *build(Binary *binary, const CodePart *parts, size_t count) {
 
 static bool part_holds(const CodePart *part, uint64_t address) {
     return address - part->address < part->size;
+}
+
+bool code_may_return(Binary *binary, uint64_t address) {
+    CodePart part;
+    if (!find_part(binary, address, &part) || part.address != address || part.size > MAX_WRAPPER_BYTES)
+        return true;
+    Outline outline = {0};
+    for (uint32_t at = 0; at < part.size; at += outline.length) {
+        if (!outline_decode(part.bytes + at, part.size - at, address + at, &outline) ||
+            outline.flow == FLOW_RETURN || outline.flow == FLOW_INDIRECT_JUMP ||
+            ((outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH) && !part_holds(&part, outline.target)))
+            return true;
+    }
+    return outline.flow == FLOW_NEXT || outline.flow == FLOW_BRANCH;
 }
 
 /* A tail call goes to a start; only a part of the same function jumps further in. */

@@ -12,7 +12,6 @@ static const char *const other_vector_work[] = {
     "padd",  "psub",  "pmul",   "pmadd",  "pmin",   "pmax", "pabs", "psad", "pavg",  "pcmp",
     "psll",  "psrl",  "psra",   "prol",   "pror",   "pand", "por",  "pxor", "ptern", "pdp",
     "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt",  NULL};
-static const char *const resizing[] = {"punpck", "pack", "pmovsx", "pmovzx", NULL};
 static const char *const bitwise[] = {"pand",  "por",    "pxor",   "ptern",
                                       "ptest", "pslldq", "psrldq", NULL};
 static const char *const x87_work[] = {"fadd", "fsub", "fmul", "fdiv", "fsqrt", NULL};
@@ -50,6 +49,15 @@ static uint8_t narrowest_element_bytes(const Decoded *decoded) {
     return bits < 128 ? bits / 8 : 0;
 }
 
+/* The narrower size in a name such as `punpcklbw`, `pmovsxwd` or `packssdw`; 0 for any other. */
+static uint8_t resized_element_bytes(const char *name) {
+    static const char sizes[] = "bwdq";
+    const char *letter = strncmp(name, "punpck", 6) == 0 || strncmp(name, "pack", 4) == 0 ? name + 7
+                         : strncmp(name, "pmovsx", 6) == 0 || strncmp(name, "pmovzx", 6) == 0 ? name + 6 : NULL;
+    const char *size = letter ? strchr(sizes, *letter) : NULL;
+    return size ? 1 << (size - sizes) : 0;
+}
+
 static bool is_scalar(const char *name) {
     if (name[0] == 'p' || strstr(name, "broadcast"))
         return false;
@@ -83,7 +91,6 @@ void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction
     if (instruction->flags & INSTRUCTION_FLOAT ||
         (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name)))
         instruction->flags |= INSTRUCTION_VECTOR_WORK;
-    if (starts_with_any(name, resizing) ||
-        (instruction->flags & INSTRUCTION_VECTOR_WORK && !starts_with_any(name, bitwise)))
-        instruction->element_bytes = narrowest_element_bytes(decoded);
+    bool computes = instruction->flags & INSTRUCTION_VECTOR_WORK && !starts_with_any(name, bitwise);
+    instruction->element_bytes = computes ? narrowest_element_bytes(decoded) : resized_element_bytes(name);
 }

@@ -1,6 +1,7 @@
 /* People get a row for each block, with its instructions beneath it. Programs get the instructions
  * alone, or with --collapse the blocks alone, so that their rows add up. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "analyzer/code/annotate.h"
 #include "analyzer/code/arrows.h"
@@ -8,7 +9,13 @@
 #include "analyzer/code/hooks.h"
 #include "analyzer/numbering.h"
 
-enum { WHOLE_UP_TO_INSTRUCTIONS = 120, MAX_INDENTS = 5, MAX_SUCCESSORS_SHOWN = 8, MAX_INLINING = 256 };
+enum {
+    WHOLE_UP_TO_INSTRUCTIONS = 120,
+    MAX_INDENTS = 5,
+    MAX_QUOTED = 64,
+    MAX_SUCCESSORS_SHOWN = 8,
+    MAX_INLINING = 256
+};
 
 typedef struct {
     const Annotation *annotation;
@@ -22,6 +29,7 @@ typedef struct {
     /* Of the routine in hand: */
     const Routine *routine;
     Id last_site;
+    uint32_t *quoted_in; /* by Site: the key, plus 1, of the last block that showed its text */
 } Lister;
 
 /* The outermost line of the functions asked for that led to this site; or 0. */
@@ -42,7 +50,8 @@ static bool is_wanted(const Lister *lister, uint32_t block) {
     const Routine *routine = lister->routine;
     if (lister->annotation->matches[function_of(routine)])
         return true;
-    for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end; i++)
+    for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end;
+         i++)
         if (matched_site(lister, routine->sites[i]))
             return true;
     return false;
@@ -74,7 +83,12 @@ static GString *indented(const Lister *lister, uint32_t block, unsigned extra) {
     return text;
 }
 
-static void put_place(Lister *lister, uint32_t block, uint32_t instruction, const char *text, Id site) {
+static const char *source_of(const Lister *lister, const Site *site) {
+    return site->line ? source_texts_line(lister->annotation->texts, site->file, site->line) : NULL;
+}
+
+static void put_place(Lister *lister, uint32_t block, uint32_t instruction, const char *text,
+                      Id site) {
     const Routine *routine = lister->routine;
     const Experiment *experiment = routine->experiment;
     Id shown = matched_site(lister, site) ?: site;
@@ -82,21 +96,23 @@ static void put_place(Lister *lister, uint32_t block, uint32_t instruction, cons
     Id inner = experiment->sites.at[site].function;
     bool repeats = lister->query->for_people && shown == lister->last_site;
     lister->last_site = shown;
-    const char *source = repeats || !at->line ? NULL : source_texts_line(lister->annotation->texts, at->file, at->line);
-    while (source && g_ascii_isspace(*source))
-        source++;
+
     g_autoptr(GString) successors = g_string_new(NULL);
-    if (!lister->query->for_people && (!text || instruction + 1 == routine->graph->blocks[block].end))
+    if (!lister->query->for_people &&
+        (!text || instruction + 1 == routine->graph->blocks[block].end))
         append_successors(successors, routine->graph, block, "", G_MAXUINT);
 
-    table_add_row(lister->table)->target = target_line(at->function ?: function_of(routine), at->file, at->line);
-    table_put(lister->table, cell_name(profile_function_name(lister->profile, function_of(routine))),
-              cell_id(block + 1), cell_inked(cell_address(routine->graph->addresses[instruction]), INK_DIM),
-              cell_null(), cell_source(text), cell_id(block_loop_depth(routine, block)),
-              cell_text(successors->str),
-              cell_if(!repeats, cell_inked(cell_path(experiment_text(experiment, at->file)), INK_DIM)),
-              cell_if(!repeats, cell_line(at->line)), cell_inked(cell_source(source), INK_DIM),
-              cell_if(inner != at->function, cell_name(profile_function_name(lister->profile, inner))));
+    table_add_row(lister->table)->target =
+        target_line(at->function ?: function_of(routine), at->file, at->line);
+    table_put(
+        lister->table, cell_name(profile_function_name(lister->profile, function_of(routine))),
+        cell_id(block + 1),
+        cell_inked(cell_address(routine->graph->addresses[instruction]), INK_DIM), cell_null(),
+        cell_source(text), cell_id(block_loop_depth(routine, block)), cell_text(successors->str),
+        cell_if(!repeats, cell_inked(cell_path(experiment_text(experiment, at->file)), INK_DIM)),
+        cell_if(!repeats, cell_line(at->line)),
+        cell_if(!lister->query->for_people, cell_source(source_of(lister, at))),
+        cell_if(inner != at->function, cell_name(profile_function_name(lister->profile, inner))));
 }
 
 static Row *last_row(const Lister *lister) {
@@ -117,14 +133,14 @@ static void add_block(Lister *lister, uint32_t block) {
         g_string_append_printf(text, ", %s", label);
     }
     lister->last_site = 0;
-    put_place(lister, block, graph->blocks[block].first, lister->query->for_people ? text->str : NULL,
-              block_site(routine, block));
+    put_place(lister, block, graph->blocks[block].first,
+              lister->query->for_people ? text->str : NULL, block_site(routine, block));
     annotation_put_costs(lister->annotation, lister->by_block, routine->first_block + block);
     last_row(lister)->ink = INK_STRONG;
     if (lister->query->collapse)
         return;
     lister->last_site = 0;
-    static const char *const shown_beneath[] = {"address", "file", "line", "source"};
+    static const char *const shown_beneath[] = {"address", "file", "line"};
     for (size_t i = 0; i < G_N_ELEMENTS(shown_beneath); i++)
         table_set(lister->table, last_row(lister), shown_beneath[i], cell_null());
 }
@@ -133,7 +149,8 @@ static void append_target(const Lister *lister, GString *text, const Outline *ou
     const Routine *routine = lister->routine;
     uint32_t instruction = flow_graph_find(routine->graph, outline->target);
     if (instruction != NO_INDEX && !outline_is_call(outline)) {
-        g_string_append_printf(text, " <B%u>", flow_graph_block_of(routine->graph, instruction) + 1);
+        g_string_append_printf(text, " <B%u>",
+                               flow_graph_block_of(routine->graph, instruction) + 1);
         return;
     }
     Id module = routine->experiment->codes.at[routine->code].module;
@@ -141,11 +158,36 @@ static void append_target(const Lister *lister, GString *text, const Outline *ou
     if (number < lister->code_functions->len)
         g_string_append_printf(
             text, " <%s>",
-            profile_function_name(lister->profile, g_array_index(lister->code_functions, Id, number)));
+            profile_function_name(lister->profile,
+                                  g_array_index(lister->code_functions, Id, number)));
+}
+
+/* A line's text comes before its first instruction, and again in each block that has samples. */
+static void add_quote(Lister *lister, uint32_t block, Id site) {
+    uint32_t key = lister->routine->first_block + block, *quoted_in = &lister->quoted_in[site];
+    if (*quoted_in == key + 1 || (*quoted_in && !costs_has(lister->by_block, key)))
+        return;
+    *quoted_in = key + 1;
+    const Site *at = &lister->profile->experiment->sites.at[site];
+    const char *source = source_of(lister, at);
+    if (!source)
+        return;
+    g_autoptr(GString) text =
+        g_string_append(indented(lister, block, 1), source + strspn(source, " \t"));
+    g_autofree char *valid = g_utf8_make_valid(text->str, -1);
+    g_autofree char *clipped =
+        g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MAX_QUOTED));
+    g_autofree char *quote = g_strconcat(clipped, strcmp(clipped, valid) == 0 ? "" : "...", NULL);
+    Row *row = table_add_row(lister->table);
+    *row =
+        (Row){.depth = 1, .ink = INK_GOOD, .target = target_line(at->function, at->file, at->line)};
+    table_set(lister->table, row, "instruction", cell_source(quote));
 }
 
 static void add_instruction(Lister *lister, uint32_t block, uint32_t instruction) {
     const Routine *routine = lister->routine;
+    if (lister->query->for_people)
+        add_quote(lister, block, matched_site(lister, routine->sites[instruction]));
     size_t size;
     const uint8_t *bytes = flow_graph_bytes(routine->graph, instruction, &size);
     char formatted[INSTRUCTION_TEXT_BYTES];
@@ -155,7 +197,8 @@ static void add_instruction(Lister *lister, uint32_t block, uint32_t instruction
     if (outline.target)
         append_target(lister, text, &outline);
     put_place(lister, block, instruction, text->str, routine->sites[instruction]);
-    annotation_put_costs(lister->annotation, lister->by_instruction, routine->first_instruction + instruction);
+    annotation_put_costs(lister->annotation, lister->by_instruction,
+                         routine->first_instruction + instruction);
     last_row(lister)->depth = lister->query->for_people;
 }
 
@@ -203,7 +246,8 @@ static void add_routine(Lister *lister) {
         rows[block].to = lister->table->row_count;
         if (query->for_people || query->collapse)
             add_block(lister, block);
-        for (uint32_t i = graph->blocks[block].first; !query->collapse && i < graph->blocks[block].end; i++)
+        for (uint32_t i = graph->blocks[block].first;
+             !query->collapse && i < graph->blocks[block].end; i++)
             add_instruction(lister, block, i);
         rows[block].from = lister->table->row_count - 1;
     }
@@ -219,7 +263,8 @@ static GPtrArray *find_routines(Lister *lister, const CodeIndex *index) {
         const Routine *routine = lister->routine = index->routines->pdata[i];
         bool wanted = lister->annotation->matches[function_of(routine)];
         for (uint32_t block = 0; !wanted && block < routine->graph->block_count; block++)
-            wanted = costs_has(lister->by_block, routine->first_block + block) && is_wanted(lister, block);
+            wanted = costs_has(lister->by_block, routine->first_block + block) &&
+                     is_wanted(lister, block);
         if (wanted)
             g_ptr_array_add(routines, (void *)routine);
     }
@@ -248,7 +293,7 @@ static void add_columns(const Annotation *annotation) {
         {"successors", "Successors", COLUMN_DATA_ONLY},
         {"file", "Line", 0},
         {"line", "", COLUMN_JOINED},
-        {"source", "Source", COLUMN_OPTIONAL},
+        {"source", "Source", COLUMN_DATA_ONLY},
         {"inlined", "Inlined", COLUMN_DATA_ONLY},
     };
     table_add_columns(annotation->table, columns, G_N_ELEMENTS(columns));
@@ -264,20 +309,24 @@ void annotate_assembly(const Annotation *annotation) {
     const Selection *selection = annotation->selection;
     const CodeIndex *index = code_index_of(selection->profile);
     add_columns(annotation);
-    g_autoptr(Costs) by_block = costs_by_block(selection), by_instruction = costs_by_instruction(selection);
+    g_autoptr(Costs) by_block = costs_by_block(selection),
+                     by_instruction = costs_by_instruction(selection);
     g_autoptr(Numbering) code_numbers = numbering_new();
     g_autoptr(GArray) code_functions = g_array_new(false, false, sizeof(Id));
     FOR_EACH_RECORD (code, selection->experiment->codes)
         if (numbering_of(code_numbers, code->module, code->address) == code_functions->len)
             g_array_append_val(code_functions, code->function);
     g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(Edge));
-    Lister lister = {annotation, annotation->table, selection->profile, selection->query, by_block,
-                     by_instruction, code_numbers, code_functions, jumps, .routine = NULL};
+    g_autofree uint32_t *quoted_in = g_new0(uint32_t, selection->experiment->sites.count);
+    Lister lister = {annotation, annotation->table,     selection->profile, selection->query,
+                     by_block,   by_instruction,        code_numbers,       code_functions,
+                     jumps,      .quoted_in = quoted_in};
 
     g_autoptr(GPtrArray) routines = find_routines(&lister, index);
     for (guint i = 0; i < routines->len; i++) {
         lister.routine = routines->pdata[i];
-        if (annotation->is_listing && (routines->len > 1 || !annotation->matches[function_of(lister.routine)]))
+        if (annotation->is_listing &&
+            (routines->len > 1 || !annotation->matches[function_of(lister.routine)]))
             add_heading(&lister);
         add_routine(&lister);
     }

@@ -17,11 +17,11 @@ typedef struct {
 
 typedef struct {
     const Annotation *annotation;
-    uint32_t *keys; /* by Site */
+    uint32_t *keys;            /* by Site */
     GArray *coded, *functions; /* of Span, by file and first line */
     Costs *costs;
-    guint next;    /* in `coded` */
-    Span shown;    /* the last row's line, as `last` */
+    guint next; /* in `coded` */
+    Span shown; /* the last row's line, as `last` */
     bool elides;
 } Lister;
 
@@ -29,7 +29,8 @@ static int compare_spans(const void *left, const void *right) {
     const Span *a = left, *b = right;
     if (a->file != b->file)
         return a->file < b->file ? -1 : 1;
-    return a->first != b->first ? (a->first < b->first ? -1 : 1) : (a->last < b->last) - (a->last > b->last);
+    return a->first != b->first ? (a->first < b->first ? -1 : 1)
+                                : (a->last < b->last) - (a->last > b->last);
 }
 
 /* A function spans its lines of code, its head, and the ends of its loops. */
@@ -55,8 +56,10 @@ static void find_spans(Lister *lister) {
             continue;
         Id file = site->line ? site->file : 0;
         if ((*key = numbering_of(lines, file, site->line)) == lister->coded->len)
-            g_array_append_vals(lister->coded, &(Span){file, site->function, site->line, site->line, *key}, 1);
-        Span span = site->line ? span_around(lister->annotation, site) : (Span){.function = site->function};
+            g_array_append_vals(lister->coded,
+                                &(Span){file, site->function, site->line, site->line, *key}, 1);
+        Span span =
+            site->line ? span_around(lister->annotation, site) : (Span){.function = site->function};
         uint32_t number = numbering_of(functions, site->function, file);
         if (number == lister->functions->len)
             g_array_append_val(lister->functions, span);
@@ -121,7 +124,8 @@ static void add_function(Lister *lister, const Span *function) {
             continue;
         if (line->first) {
             add_plain_lines(lister, function, 0, MIN(wanted_until, line->first - 1));
-            add_plain_lines(lister, function, line->first - MIN(context, line->first), line->first - 1);
+            add_plain_lines(lister, function, line->first - MIN(context, line->first),
+                            line->first - 1);
         }
         add_line(lister, line->function, line->file, line->first, line->key);
         wanted_until = line->first + context;
@@ -138,7 +142,8 @@ void annotate_source(const Annotation *annotation) {
         {"source", "Source", 0}};
     table_add_columns(annotation->table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(annotation->table, selection, annotation->layout);
-    annotation->table->prune_by = annotation->layout == COSTS_SELF_FIRST ? "self_percent" : "total_percent";
+    annotation->table->prune_by =
+        annotation->layout == COSTS_SELF_FIRST ? "self_percent" : "total_percent";
     annotation->table->empty = "No lines to show.";
 
     g_autofree uint32_t *keys = g_new0(uint32_t, selection->experiment->sites.count);
@@ -151,7 +156,8 @@ void annotate_source(const Annotation *annotation) {
 
     uint64_t line_count = 0;
     for (guint i = 0; i < functions->len; i++)
-        line_count += g_array_index(functions, Span, i).last - g_array_index(functions, Span, i).first;
+        line_count +=
+            g_array_index(functions, Span, i).last - g_array_index(functions, Span, i).first;
     lister.elides = annotation->may_elide && line_count > WHOLE_UP_TO_LINES;
     for (guint i = 0; i < functions->len; i++)
         add_function(&lister, &g_array_index(functions, Span, i));

@@ -34,15 +34,21 @@ static Table *build_annotation(const Selection *selection, GError **error) {
     table->title = table_printf(table, "%s: %.1f%% self, %.1f%% total", query->function,
                                 self * percent, total * percent);
     g_autoptr(SourceTexts) texts = source_texts_new(selection, table);
-    bool is_listing = query->for_people && !query->sort &&
-                      (query->top == TOP_DEFAULT || query->top == TOP_ALL);
+    bool is_listing =
+        query->for_people && !query->sort && (query->top == TOP_DEFAULT || query->top == TOP_ALL);
     bool as_code = query->assembly || query->collapse;
-    Annotation annotation = {selection, matches,
-                             .layout = as_code || 2 * self >= total ? COSTS_SELF_FIRST : COSTS_TOTAL_FIRST,
-                             table, texts, is_listing, is_listing && query->top == TOP_DEFAULT};
+    Annotation annotation = {selection,
+                             matches,
+                             .layout = as_code || 2 * self >= total ? COSTS_SELF_FIRST
+                                                                    : COSTS_TOTAL_FIRST,
+                             table,
+                             texts,
+                             is_listing,
+                             is_listing && query->top == TOP_DEFAULT};
     (as_code ? annotate_assembly : annotate_source)(&annotation);
     if (!as_code && !has_lines(selection->experiment, matches))
-        table_note(table, "%s has no line information: build it with -g, or see its code with --asm.",
+        table_note(table,
+                   "%s has no line information: build it with -g, or see its code with --asm.",
                    query->function);
     return table;
 }

@@ -29,7 +29,8 @@ Id block_site(const Routine *routine, uint32_t block) {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     Id best = 0;
     guint most = 0;
-    for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end; i++) {
+    for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end;
+         i++) {
         guint count = count_one_more(counts, routine->sites[i]);
         if (count > most && routine->experiment->sites.at[routine->sites[i]].line) {
             best = routine->sites[i];
@@ -55,20 +56,23 @@ static void add_block(Table *table, const Profile *profile, const Routine *routi
     g_autofree char *label = loop == NO_KEY ? NULL : loop_label(profile, loop);
     add_row(table, profile, experiment->codes.at[routine->code].function, site);
     table_put_costs(table, costs, routine->first_block + block);
-    table_put(table, cell_id(block + 1), cell_address(routine->graph->addresses[it->first]),
-              cell_count(it->end - it->first), cell_path(experiment_text(experiment, site->file)),
-              cell_line(site->line),
-              cell_inked(cell_text(label ? table_printf(table, "in the %s", label) : ""), INK_ACCENT));
+    table_put(
+        table, cell_id(block + 1), cell_address(routine->graph->addresses[it->first]),
+        cell_count(it->end - it->first), cell_path(experiment_text(experiment, site->file)),
+        cell_line(site->line),
+        cell_inked(cell_text(label ? table_printf(table, "in the %s", label) : ""), INK_ACCENT));
 }
 
 /* Code that was not kept has a row for each function, so that the rows still add up. */
 Table *blocks_table(const Selection *selection, GError **error G_GNUC_UNUSED) {
     static const Column function_columns[] = {{"function", "Function", COLUMN_KEY},
                                               {"module", "Module", COLUMN_KEY | COLUMN_DATA_ONLY}};
-    static const Column block_columns[] = {
-        {"block", "Block", 0},      {"address", "Address", COLUMN_KEY},
-        {"instructions", "Instr.", COLUMN_OPTIONAL}, {"file", "Line", 0},
-        {"line", "", COLUMN_JOINED}, {"hints", "Hints", COLUMN_OPTIONAL}};
+    static const Column block_columns[] = {{"block", "Block", 0},
+                                           {"address", "Address", COLUMN_KEY},
+                                           {"instructions", "Instr.", COLUMN_OPTIONAL},
+                                           {"file", "Line", 0},
+                                           {"line", "", COLUMN_JOINED},
+                                           {"hints", "Hints", COLUMN_OPTIONAL}};
     Table *table = table_new();
     table_add_columns(table, function_columns, G_N_ELEMENTS(function_columns));
     table_add_cost_columns(table, selection, COSTS_SELF_FIRST);

@@ -86,7 +86,9 @@ static Routine *routine_new(Records *records, Id main, const Statements *stateme
                   .code = main,
                   .graph = graph,
                   .nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry),
-                  .sites = find_sites(records, main, graph), .first_block = records->block_count, .first_instruction = records->instruction_count};
+                  .sites = find_sites(records, main, graph),
+                  .first_block = records->block_count,
+                  .first_instruction = records->instruction_count};
     records->block_count += graph->block_count;
     records->instruction_count += graph->instruction_count;
     routine_place_loops(routine, statements);

@@ -148,7 +148,8 @@ static uint64_t copies_by_line(const Counter *counter) {
     guint most = 0;
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         Id site = counter->routine->sites[induction->streams[i].at.instruction];
-        guint count = count_one_more(counts, site_in_frame(counter->index->experiment, site, frame));
+        guint count =
+            count_one_more(counts, site_in_frame(counter->index->experiment, site, frame));
         most = MAX(most, count);
     }
     return most;
@@ -188,14 +189,18 @@ static uint64_t count_scalar_iterations(const Counter *counter, const Copies *co
     bool counted = count == induction->counter_step;
     bool ambiguous = copies->stated ? copies->only_dense_scalars && !copies->unstated
                                     : induction->counter_step != 0;
-    return count == 1 || counted || !ambiguous || remainder_sizes(counter, induction->streams) ? count : 0;
+    return count == 1 || counted || !ambiguous || remainder_sizes(counter, induction->streams)
+               ? count
+               : 0;
 }
 
 /* The fields of a structure that vectors hold side by side look like iterations, too. Unrolling
  * copies all the work, and by a power of 2 unless a counter says otherwise. */
-static uint64_t count_vector_iterations(const Counter *counter, const LoopWork *work, uint64_t symmetry) {
+static uint64_t count_vector_iterations(const Counter *counter, const LoopWork *work,
+                                        uint64_t symmetry) {
     uint64_t lanes = work->vector_bits / 8 / counter->element_bytes;
-    bool plausible = !(symmetry & (symmetry - 1)) && lanes * work->vector_work_count % symmetry == 0;
+    bool plausible =
+        !(symmetry & (symmetry - 1)) && lanes * work->vector_work_count % symmetry == 0;
     return plausible || symmetry == counter->induction->counter_step ? symmetry : 0;
 }
 
@@ -248,7 +253,7 @@ static uint64_t least_scalar_stride(const CodeIndex *index, const LoopCopy *copy
         uint64_t count =
             induction ? count_iterations(&(Counter){index, routine, loop, induction, 0}, &work) : 0;
         if (count && slowest_stream(induction))
- return stated_step(induction, slowest_stream(induction)) / count;
+            return stated_step(induction, slowest_stream(induction)) / count;
     }
     return 0;
 }
@@ -269,6 +274,7 @@ uint64_t iterations_per_turn(const CodeIndex *index, const LoopCopy *copy, const
     }
     /* With elements of several sizes, the array that moves least has the narrowest. */
     unsigned scalar = remainder_sizes(&counter, slowest), narrowest = scalar & -scalar;
-    bool agrees = narrowest && narrowest == (sizes & -sizes) && bytes_used_per_turn(induction, slowest) == step;
+    bool agrees = narrowest && narrowest == (sizes & -sizes) &&
+                  bytes_used_per_turn(induction, slowest) == step;
     return agrees ? step / narrowest : count_iterations(&counter, work);
 }

@@ -26,7 +26,8 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
               cell_path(experiment_text(experiment, loop->file)), cell_line(loop->line),
               cell_if(!loop->line, cell_address(loop->address)), cell_id(loop->depth));
     if (!loop->line && selection->query->for_people)
-        table_set(table, table->rows[table->row_count - 1], "file", cell_text(table_printf(table, "0x%" PRIx64, loop->address)));
+        table_set(table, table->rows[table->row_count - 1], "file",
+                  cell_text(table_printf(table, "0x%" PRIx64, loop->address)));
     table_put_costs(table, survey->costs, loop->key);
     table_put(
         table,
@@ -37,12 +38,16 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
 
 static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUSED) {
     static const Column keys[] = {
-        {"function", "Function", COLUMN_KEY}, {"module", "Module", COLUMN_DATA_ONLY},
-        {"file", "Loop at", COLUMN_KEY},      {"line", "Line", COLUMN_KEY | COLUMN_JOINED},
-        {"address", "Address", COLUMN_KEY | COLUMN_DATA_ONLY},   {"depth", "Depth", COLUMN_KEY},
+        {"function", "Function", COLUMN_KEY},
+        {"module", "Module", COLUMN_DATA_ONLY},
+        {"file", "Loop at", COLUMN_KEY},
+        {"line", "Line", COLUMN_KEY | COLUMN_JOINED},
+        {"address", "Address", COLUMN_KEY | COLUMN_DATA_ONLY},
+        {"depth", "Depth", COLUMN_KEY | COLUMN_OPTIONAL},
     };
-    static const Column traits[] = {
-        {"vector_bits", "Vector", 0}, {"stride_bytes", "Stride", 0}, {"hints", "Hints", 0}};
+    static const Column traits[] = {{"vector_bits", "Vector", COLUMN_OPTIONAL},
+                                    {"stride_bytes", "Stride", COLUMN_OPTIONAL},
+                                    {"hints", "Hints", 0}};
     Table *table = table_new();
     table_add_columns(table, keys, G_N_ELEMENTS(keys));
     table_add_cost_columns(table, selection, COSTS_SELF_FIRST);

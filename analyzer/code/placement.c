@@ -68,7 +68,7 @@ static Control find_control(const Placer *placer, uint32_t loop) {
                            ? site->line < rival->line
                            : site_in_frame(placer->routine->experiment, best.site, site) != 0;
         if (id && (score > best_score || (score == best_score && earlier))) {
-            best = (Control){id, block};
+            best = (Control){.site = id, .block = block};
             best_score = score;
         }
     }
@@ -119,7 +119,8 @@ static Spread inner_spread(const Placer *placer, uint32_t loop, const Site *like
 static bool claimed_from_outside(const Placer *placer, uint32_t loop, const Site *site) {
     for (uint32_t outer = loop; (outer = placer->nest->loops[outer].parent);) {
         const Site *control = &placer->sites[placer->controls[outer].site];
-        if (sites_share_frame(control, site) && control->line == site->line && !placer->controls[outer].borrowed)
+        if (sites_share_frame(control, site) && control->line == site->line &&
+            !placer->controls[outer].borrowed)
             return true;
     }
     return false;

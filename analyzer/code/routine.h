@@ -19,8 +19,8 @@ typedef struct {
     Id code; /* its main part */
     FlowGraph *graph;
     LoopNest *nest;
-    Id *sites;             /* by instruction; 0 if unknown */
-    Placement *placements; /* by loop */
+    Id *sites;                               /* by instruction; 0 if unknown */
+    Placement *placements;                   /* by loop */
     uint32_t first_block, first_instruction; /* how many all earlier routines have */
 } Routine;
 

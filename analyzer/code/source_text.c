@@ -92,14 +92,17 @@ static Text *load_text(SourceTexts *texts, Id file) {
               experiment_text(experiment, recorded->sha256));
     split_lines(text);
     if (!text->bytes)
-        table_note(texts->table, "%s was not found; name the folder it is in now with --source-dir.",
-                   path);
+        table_note(texts->table,
+                   "%s was not found; name the folder it is in now with --source-dir.", path);
     else if (recorded->sha256 && !text->is_as_recorded)
-        table_note(texts->table, "%s has changed since the run, so its lines may not match the costs.",
+        table_note(texts->table,
+                   "%s has changed since the run, so its lines may not match the costs.",
                    text->path);
     else if (recorded->newer)
-        table_note(texts->table, "%s was saved after the program was built, so its lines may not match the costs.",
-                   text->path);
+        table_note(
+            texts->table,
+            "%s was saved after the program was built, so its lines may not match the costs.",
+            text->path);
     return text;
 }
 

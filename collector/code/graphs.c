@@ -49,13 +49,15 @@ static bool part_holds(const CodePart *part, uint64_t address) {
 
 bool code_may_return(Binary *binary, uint64_t address) {
     CodePart part;
-    if (!find_part(binary, address, &part) || part.address != address || part.size > MAX_WRAPPER_BYTES)
+    if (!find_part(binary, address, &part) || part.address != address ||
+        part.size > MAX_WRAPPER_BYTES)
         return true;
     Outline outline = {0};
     for (uint32_t at = 0; at < part.size; at += outline.length) {
         if (!outline_decode(part.bytes + at, part.size - at, address + at, &outline) ||
             outline.flow == FLOW_RETURN || outline.flow == FLOW_INDIRECT_JUMP ||
-            ((outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH) && !part_holds(&part, outline.target)))
+            ((outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH) &&
+             !part_holds(&part, outline.target)))
             return true;
     }
     return outline.flow == FLOW_NEXT || outline.flow == FLOW_BRANCH;

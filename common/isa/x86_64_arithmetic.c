@@ -53,7 +53,9 @@ static uint8_t narrowest_element_bytes(const Decoded *decoded) {
 static uint8_t resized_element_bytes(const char *name) {
     static const char sizes[] = "bwdq";
     const char *letter = strncmp(name, "punpck", 6) == 0 || strncmp(name, "pack", 4) == 0 ? name + 7
-                         : strncmp(name, "pmovsx", 6) == 0 || strncmp(name, "pmovzx", 6) == 0 ? name + 6 : NULL;
+                         : strncmp(name, "pmovsx", 6) == 0 || strncmp(name, "pmovzx", 6) == 0
+                             ? name + 6
+                             : NULL;
     const char *size = letter ? strchr(sizes, *letter) : NULL;
     return size ? 1 << (size - sizes) : 0;
 }
@@ -92,5 +94,6 @@ void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction
         (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name)))
         instruction->flags |= INSTRUCTION_VECTOR_WORK;
     bool computes = instruction->flags & INSTRUCTION_VECTOR_WORK && !starts_with_any(name, bitwise);
-    instruction->element_bytes = computes ? narrowest_element_bytes(decoded) : resized_element_bytes(name);
+    instruction->element_bytes =
+        computes ? narrowest_element_bytes(decoded) : resized_element_bytes(name);
 }

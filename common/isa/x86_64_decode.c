@@ -1,7 +1,5 @@
 #include "common/isa/x86_64_decode.h"
 
-#include <stdio.h>
-
 /* RAX, RDX, RCX, RSI, RDI and R8 to R11. */
 enum { CALLER_SAVED = 0x0f37, RESULT_REGISTER = 0 };
 
@@ -11,7 +9,7 @@ static ZydisDecoder new_decoder(void) {
     return decoder;
 }
 
-static bool decode(const uint8_t *bytes, size_t size, Decoded *decoded) {
+bool x86_64_decode(const uint8_t *bytes, size_t size, Decoded *decoded) {
     ZydisDecoder decoder = new_decoder();
     return ZYAN_SUCCESS(
         ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->is, decoded->operands));
@@ -229,7 +227,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
         .outline = invalid_outline(address),
         .effect = {.to = OPERAND_NONE, .first = OPERAND_NONE, .second = OPERAND_NONE}};
     Decoded decoded;
-    if (!decode(bytes, size, &decoded))
+    if (!x86_64_decode(bytes, size, &decoded))
         return false;
     instruction->outline = outline_of(&decoded.is, address);
     instruction->flags = flags_of(&decoded);
@@ -246,28 +244,4 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
     instruction->effect = x86_64_effect(&decoded, outline_end(&instruction->outline));
     x86_64_classify_arithmetic(&decoded, instruction);
     return true;
-}
-
-void instruction_format(const uint8_t *bytes, size_t size, uint64_t address,
-                        char text[INSTRUCTION_TEXT_BYTES]) {
-    static const struct {
-        ZydisFormatterProperty name;
-        ZyanUPointer value;
-    } style[] = {
-        {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE},
-        {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED},
-        {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
-        {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
-        {ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE},
-    };
-    ZydisFormatter formatter;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-    for (size_t i = 0; i < sizeof style / sizeof *style; i++)
-        ZydisFormatterSetProperty(&formatter, style[i].name, style[i].value);
-    Decoded decoded;
-    if (!decode(bytes, size, &decoded) ||
-        !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.is, decoded.operands,
-                                                      decoded.is.operand_count_visible, text,
-                                                      INSTRUCTION_TEXT_BYTES, address, NULL)))
-        snprintf(text, INSTRUCTION_TEXT_BYTES, "(bad)");
 }

@@ -10,6 +10,7 @@ typedef struct {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } Decoded;
 
+bool x86_64_decode(const uint8_t *bytes, size_t size, Decoded *decoded);
 /* The number of the integer register that `name` is or is part of, or OPERAND_NONE. */
 uint8_t x86_64_register_number(ZydisRegister name);
 /* A memory operand of the instruction that ends at `end`, without what is done to it. */

@@ -131,6 +131,9 @@ TEST(text) {
     char text[INSTRUCTION_TEXT_BYTES];
     instruction_format(code.bytes, code.size, 0, text);
     assert_string_equal(text, "addsd 0x8(%rax,%rcx,8), %xmm0");
+    code = ASSEMBLE("movsd (%rax), %xmm0");
+    instruction_format(code.bytes, code.size, 0, text);
+    assert_string_equal(text, "movsd (%rax), %xmm0");
     instruction_format(code.bytes, code.size - 1, 0, text);
     assert_string_equal(text, "(bad)");
 }

@@ -56,11 +56,8 @@ static void remove_item(char **entry, const Need *need) {
         remove_entry(entry);
         return;
     }
-    size_t size = strlen(item);
     rest += *rest != '\0';
-    size_t kept = strlen(rest);
-    memmove(item, rest, kept);
-    memset(item + kept, 0, size - kept);
+    memmove(item, rest, strlen(rest) + 1);
 }
 
 static __typeof__(&execve) next_exec(bool search) {

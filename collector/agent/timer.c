@@ -220,6 +220,15 @@ static void enter_child(void) {
     errno = saved_errno;
 }
 
+static __typeof__(&_exit) next_exit(void) {
+    return NEXT(_exit);
+}
+
+/* Early, because dlsym is not safe after vfork or in a signal handler. */
+static __attribute__((constructor)) void find_exit(void) {
+    next_exit();
+}
+
 void timer_start(void *shared) {
     if (pthread_key_create(&thread_end_key, leave_thread) != 0)
         return;
@@ -251,8 +260,8 @@ static __attribute__((destructor)) void end_process(void) {
 
 EXPORTED void _exit(int status) {
     end_process();
-    for (;;)
-        syscall(SYS_exit_group, status);
+    next_exit()(status);
+    __builtin_unreachable();
 }
 
 void timer_before_exec(const char *path, bool followed) {

@@ -31,11 +31,13 @@ static void *map(size_t size, int sharing) {
 }
 
 static void origins(void) {
-    use(malloc(24));                          /* malloc */
-    use((char *)calloc(1000, 1000) + 999999); /* calloc */
+    use(malloc(24));                  /* malloc */
+    char *zeros = calloc(1000, 1000); /* calloc */
+    use(zeros + 999999);
     void *volatile small = malloc(8);
-    use((char *)realloc(small, 5000) + 4000); /* realloc */
-    use(aligned_alloc(64, 64));               /* aligned_alloc */
+    char *grown = realloc(small, 5000); /* realloc */
+    use(grown + 4000);
+    use(aligned_alloc(64, 64)); /* aligned_alloc */
     void *block;
     if (posix_memalign(&block, 4096, 100) == 0) /* posix_memalign */
         use(block);

@@ -48,7 +48,7 @@ static _Alignas(CACHELINE_BYTES) struct {
     void (*free)(void *);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
-} heap;
+} hooks;
 
 static atomic_int logged_count;
 
@@ -64,53 +64,54 @@ static __attribute__((noinline)) bool find_allocator(void) {
     if (finding)
         return false;
     finding = true;
-    heap.free = dlsym(RTLD_NEXT, "free");
-    heap.calloc = dlsym(RTLD_NEXT, "calloc");
-    heap.realloc = dlsym(RTLD_NEXT, "realloc");
-    heap.malloc = dlsym(RTLD_NEXT, "malloc");
+    hooks.free = dlsym(RTLD_NEXT, "free");
+    hooks.calloc = dlsym(RTLD_NEXT, "calloc");
+    hooks.realloc = dlsym(RTLD_NEXT, "realloc");
+    hooks.malloc = dlsym(RTLD_NEXT, "malloc");
     finding = false;
     return true;
 }
 
 HOT bool has_allocator(void) {
-    return heap.malloc || find_allocator();
+    return hooks.malloc || find_allocator();
 }
 
 static bool send_block(HeapMessageKind kind, const void *address, size_t size,
                        const uint64_t *frame) {
     uint64_t frames[HEAP_MOST_FRAMES];
     size_t frame_bytes = frame ? heap_sites_trace(frame, frames) * sizeof *frames : 0;
-    BlockMessage *message = mailbox_claim(&heap.area->mailbox, kind, sizeof *message + frame_bytes);
+    BlockMessage *message =
+        mailbox_claim(&hooks.area->mailbox, kind, sizeof *message + frame_bytes);
     if (!message)
         return false;
     message->address = (uintptr_t)address;
     message->size = size;
     memcpy(message->frames, frames, frame_bytes);
-    mailbox_send(&heap.area->mailbox, &message->header);
+    mailbox_send(&hooks.area->mailbox, &message->header);
     return true;
 }
 
 /* Births leave room for deaths, which must not go missing. */
 static bool send_birth(HeapMessageKind kind, const void *address, size_t size,
                        const uint64_t *frame) {
-    return !mailbox_is_crowded(&heap.area->mailbox) && send_block(kind, address, size, frame);
+    return !mailbox_is_crowded(&hooks.area->mailbox) && send_block(kind, address, size, frame);
 }
 
 static void send_death(HeapMessageKind kind, const void *address, size_t size) {
     if (!send_block(kind, address, size, NULL))
-        heap.area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
+        hooks.area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
 }
 
 HOT ShadowEntry **region_of(const void *block) {
-    return &heap.regions[((uintptr_t)block >> SHADOW_REGION_BITS) % REGION_COUNT];
+    return &hooks.regions[((uintptr_t)block >> SHADOW_REGION_BITS) % REGION_COUNT];
 }
 
 HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
-    return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> heap.granule_bits);
+    return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> hooks.granule_bits);
 }
 
 static size_t region_bytes(void) {
-    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> heap.granule_bits;
+    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> hooks.granule_bits;
 }
 
 static ShadowEntry *make_entry(const void *block) {
@@ -151,7 +152,7 @@ static __attribute__((noinline)) void log_death(const void *block, ShadowEntry e
 }
 
 static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame) {
-    uint64_t stamp = heap.area->stamp;
+    uint64_t stamp = hooks.area->stamp;
     ShadowEntry entry = describe(block, size, stamp, heap_sites_walk(frame));
     HeapSite *site = &heap_sites[entry.site];
     if (!spend(&thread.small, stamp))
@@ -174,7 +175,7 @@ static __attribute__((noinline)) void *add_slowly(void *block, size_t size, cons
         log_death(block, *entry);
     if (size < SMALL_BYTES)
         value = add_small(block, size, frame);
-    else if (size >= HUGE_BYTES || spend(&thread.large, heap.area->stamp))
+    else if (size >= HUGE_BYTES || spend(&thread.large, hooks.area->stamp))
         value.logged = send_birth(HEAP_BIRTH, block, size, frame);
     store(entry, value);
     return block;
@@ -189,7 +190,7 @@ static __attribute__((noinline)) void *add_walking(void *block, size_t size, con
 /* Gives `block`, so that the rarer paths are tail calls and the common one saves few registers. */
 HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
     ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
-    uint64_t stamp = atomic_load_explicit(&heap.area->stamp, memory_order_relaxed);
+    uint64_t stamp = atomic_load_explicit(&hooks.area->stamp, memory_order_relaxed);
     if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp))
         return add_slowly(block, size, frame);
     uint64_t site = heap_sites_recall(frame);
@@ -210,51 +211,51 @@ HOT void remove_block(const void *block) {
 }
 
 static __attribute__((noinline)) void *malloc_unseen(size_t size) {
-    return has_allocator() ? heap.malloc(size) : NULL;
+    return has_allocator() ? hooks.malloc(size) : NULL;
 }
 
 EXPORTED void *malloc(size_t size) {
-    if (UNLIKELY(!heap.area))
-        return heap.malloc ? heap.malloc(size) : malloc_unseen(size);
-    return add_block(heap.malloc(size), size, THIS_FRAME);
+    if (UNLIKELY(!hooks.area))
+        return hooks.malloc ? hooks.malloc(size) : malloc_unseen(size);
+    return add_block(hooks.malloc(size), size, THIS_FRAME);
 }
 
 static __attribute__((noinline)) void free_slowly(void *block) {
-    if (heap.area)
+    if (hooks.area)
         remove_block(block);
-    else if (!(heap.saw_free = has_allocator()))
+    else if (!(hooks.saw_free = has_allocator()))
         return;
-    heap.free(block);
+    hooks.free(block);
 }
 
 EXPORTED void free(void *block) {
-    if (UNLIKELY(!heap.area))
-        return heap.saw_free ? heap.free(block) : free_slowly(block);
+    if (UNLIKELY(!hooks.area))
+        return hooks.saw_free ? hooks.free(block) : free_slowly(block);
     ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
     if (LIKELY(region)) {
         if (UNLIKELY(entry->logged))
             return free_slowly(block);
         store(entry, (ShadowEntry){0});
     }
-    heap.free(block);
+    hooks.free(block);
 }
 
 EXPORTED void *calloc(size_t count, size_t size) {
-    if (!heap.area)
-        return has_allocator() ? heap.calloc(count, size) : NULL;
-    return add_block(heap.calloc(count, size), count * size, THIS_FRAME);
+    if (!hooks.area)
+        return has_allocator() ? hooks.calloc(count, size) : NULL;
+    return add_block(hooks.calloc(count, size), count * size, THIS_FRAME);
 }
 
 EXPORTED void *realloc(void *block, size_t size) {
-    if (!heap.area)
-        return has_allocator() ? heap.realloc(block, size) : NULL;
+    if (!hooks.area)
+        return has_allocator() ? hooks.realloc(block, size) : NULL;
     remove_block(block);
-    return add_block(heap.realloc(block, size), size, THIS_FRAME);
+    return add_block(hooks.realloc(block, size), size, THIS_FRAME);
 }
 
 #define DEFINE_ALIGNED(name)                                             \
     EXPORTED void *name(size_t alignment, size_t size) {                 \
-        if (!heap.area)                                                  \
+        if (!hooks.area)                                                 \
             return NEXT(name)(alignment, size);                          \
         return add_block(NEXT(name)(alignment, size), size, THIS_FRAME); \
     }
@@ -263,19 +264,19 @@ DEFINE_ALIGNED(memalign)
 
 EXPORTED void *valloc(size_t size) {
     void *block = NEXT(valloc)(size);
-    return heap.area ? add_block(block, size, THIS_FRAME) : block;
+    return hooks.area ? add_block(block, size, THIS_FRAME) : block;
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size) {
     int result = NEXT(posix_memalign)(block, alignment, size);
-    if (heap.area && result == 0)
+    if (hooks.area && result == 0)
         add_block(*block, size, THIS_FRAME);
     return result;
 }
 
 /* A file's mapping goes by the file's name. */
 EXPORTED void *mmap(void *place, size_t size, int protection, int flags, int fd, off_t offset) {
-    if (!heap.area)
+    if (!hooks.area)
         return NEXT(mmap)(place, size, protection, flags, fd, offset);
     if (flags & MAP_FIXED)
         send_death(HEAP_UNMAP, place, roundup(size, PAGE_BYTES));
@@ -288,7 +289,7 @@ EXPORTED void *mmap(void *place, size_t size, int protection, int flags, int fd,
 EXPORTED void *mmap64(void *, size_t, int, int, int, off64_t) __attribute__((alias("mmap")));
 
 EXPORTED int munmap(void *block, size_t size) {
-    if (heap.area)
+    if (hooks.area)
         send_death(HEAP_UNMAP, block, roundup(size, PAGE_BYTES));
     return NEXT(munmap)(block, size);
 }
@@ -298,16 +299,16 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     va_start(list, flags);
     void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : NULL;
     va_end(list);
-    if (heap.area)
+    if (hooks.area)
         send_death(HEAP_UNMAP, old, roundup(old_size, PAGE_BYTES));
     void *block = NEXT(mremap)(old, old_size, size, flags, place);
-    if (heap.area && block != MAP_FAILED)
+    if (hooks.area && block != MAP_FAILED)
         send_birth(HEAP_MAP, block, size, THIS_FRAME);
     return block;
 }
 
 void heap_after_unload(void) {
-    if (heap.area)
+    if (hooks.area)
         send_death(HEAP_UNLOAD, NULL, 0);
 }
 
@@ -316,7 +317,7 @@ static void send_start(HeapArea *shared, pid_t parent_pid) {
     if (!message)
         return;
     message->tables =
-        (HeapTables){heap.regions, heap_sites, heap.granule_bits, (uintptr_t)heap.malloc};
+        (HeapTables){hooks.regions, heap_sites, hooks.granule_bits, (uintptr_t)hooks.malloc};
     message->parent_pid = parent_pid;
     if (parent_pid)
         message->header.time_ns = thread.fork_ns;
@@ -331,33 +332,33 @@ static void enter_child(void) {
     /* In a new namespace of process ids, ours would mean nothing to the collector. */
     pid_t parent_pid = getppid();
     if (!parent_pid)
-        heap.area = NULL;
-    if (heap.area)
-        send_start(heap.area, parent_pid);
+        hooks.area = NULL;
+    if (hooks.area)
+        send_start(hooks.area, parent_pid);
 }
 
 /* An allocator in the executable, or preloaded in front of the agent, gets the calls instead. */
 static bool calls_reach_agent(void) {
     void (*volatile programs_free)(void *) = dlsym(RTLD_DEFAULT, "free");
-    heap.saw_free = false;
+    hooks.saw_free = false;
     programs_free(NULL);
-    return heap.saw_free;
+    return hooks.saw_free;
 }
 
 /* No two blocks of the C library's allocator begin within 32 bytes. */
 static unsigned granule_bits(void) {
     Dl_info allocator, library;
-    bool known = dladdr(heap.malloc, &allocator) && dladdr(gnu_get_libc_version(), &library);
+    bool known = dladdr(hooks.malloc, &allocator) && dladdr(gnu_get_libc_version(), &library);
     return known && allocator.dli_fbase == library.dli_fbase ? 5 : 3;
 }
 
 void heap_start(void *shared) {
-    heap.regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *heap.regions) : NULL;
-    heap.granule_bits = granule_bits();
+    hooks.regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *hooks.regions) : NULL;
+    hooks.granule_bits = granule_bits();
     send_start(shared, 0);
-    if (!heap.regions)
+    if (!hooks.regions)
         return;
     heap_sites_start(shared);
     pthread_atfork(prepare_fork, NULL, enter_child);
-    heap.area = shared;
+    hooks.area = shared;
 }

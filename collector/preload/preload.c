@@ -25,7 +25,7 @@ const char *preload_obstacle(const Launch *launch) {
     return obstacles[program_kind(path)];
 }
 
-static char *find_library(GError **error) {
+char *preload_library_path(GError **error) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
         return NULL;
@@ -66,7 +66,7 @@ static void prepend(Launch *launch, const char *variable, const char *item) {
 }
 
 static bool add_library(Launch *launch, GError **error) {
-    g_autofree char *library = find_library(error);
+    g_autofree char *library = preload_library_path(error);
     g_autofree char *path = library ? preloadable_path(library, error) : NULL;
     if (!path)
         return false;

@@ -160,6 +160,15 @@ const CodeIndex *code_index_of(const Profile *profile) {
     return profile_derived(profile, &derived);
 }
 
+/* A named location without any Code stands for no instruction, as an OpenMP barrier does. */
+static bool lacks_bytes(const CodeIndex *index, Id id) {
+    const Experiment *experiment = index->experiment;
+    const Location *location = &experiment->locations.at[id];
+    Id function = experiment->sites.at[location->site].function;
+    return !index->spots[id].routine &&
+           (location->code || experiment->functions.at[function].flags & FUNCTION_UNNAMED);
+}
+
 void code_index_note_gaps(const CodeIndex *index, const Selection *selection, Table *table) {
     if (index->foreign) {
         table_note(table, "The program did not run on %s, so its code is not decoded.", ISA_NAME);
@@ -167,7 +176,7 @@ void code_index_note_gaps(const CodeIndex *index, const Selection *selection, Ta
     }
     double missing = 0;
     FOR_EACH_RECORD (stack, index->experiment->stacks)
-        if (!index->spots[stack->location].routine)
+        if (lacks_bytes(index, stack->location))
             missing +=
                 selection_stack_cost(selection, ID_OF(stack, index->experiment->stacks))->weight;
     if (missing > 0.01 * selection->total->weight)

@@ -5,6 +5,8 @@
 #include "analyzer/code/loop_survey.h"
 #include "analyzer/view.h"
 
+enum { ROOMY_WIDTH = 100 };
+
 static const char *hints_text(Table *table, unsigned hints) {
     static const char *const names[] = {"scalar", "strided", "call",       "division",
                                         "gather", "atomic",  "misaligned", "remainder"};
@@ -37,17 +39,18 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
 }
 
 static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUSED) {
-    static const Column keys[] = {
+    unsigned detail = selection->query->width < ROOMY_WIDTH ? COLUMN_OPTIONAL : 0;
+    const Column keys[] = {
         {"function", "Function", COLUMN_KEY},
         {"module", "Module", COLUMN_DATA_ONLY},
         {"file", "Loop at", COLUMN_KEY},
         {"line", "Line", COLUMN_KEY | COLUMN_JOINED},
         {"address", "Address", COLUMN_KEY | COLUMN_DATA_ONLY},
-        {"depth", "Depth", COLUMN_KEY | COLUMN_OPTIONAL},
+        {"depth", "Depth", COLUMN_KEY | detail},
     };
-    static const Column traits[] = {{"vector_bits", "Vector", COLUMN_OPTIONAL},
-                                    {"stride_bytes", "Stride", COLUMN_OPTIONAL},
-                                    {"hints", "Hints", 0}};
+    const Column traits[] = {{"vector_bits", "Vector", detail},
+                             {"stride_bytes", "Stride", detail},
+                             {"hints", "Hints", 0}};
     Table *table = table_new();
     table_add_columns(table, keys, G_N_ELEMENTS(keys));
     table_add_cost_columns(table, selection, COSTS_SELF_FIRST);

@@ -6,6 +6,7 @@
 #include "collector/binary/references.h"
 #include "collector/binary/site_map.h"
 #include "collector/binary/symbol_name.h"
+#include "collector/code/graphs.h"
 
 /* A system library's compressed debug information is read once the program has spent about as long
  * in the library, at the usual rate, as it takes to decompress. */
@@ -30,6 +31,7 @@ Namer *namer_new(Experiment *experiment, Id module, Binary *binary, uint64_t sel
         .debug_info_optional = cost > 0,
         .codes = g_hash_table_new(NULL, NULL),
         .functions = g_hash_table_new(NULL, NULL),
+        .returning = g_hash_table_new(NULL, NULL),
     };
     if (cost <= self_samples * COMPRESSED_BYTES_PER_SAMPLE)
         namer->debug_info = debug_info_new(binary, experiment);
@@ -39,6 +41,7 @@ Namer *namer_new(Experiment *experiment, Id module, Binary *binary, uint64_t sel
 void namer_free(Namer *namer) {
     if (!namer)
         return;
+    g_hash_table_unref(namer->returning);
     plt_free(namer->plt);
     debug_info_free(namer->debug_info);
     g_hash_table_unref(namer->codes);
@@ -254,15 +257,25 @@ Id namer_target(Namer *namer, const Outline *transfer) {
                : namer_code(namer, transfer->target, false);
 }
 
-bool namer_call_returns(Namer *namer, const Outline *call) {
+static bool callee_may_return(Namer *namer, const Outline *call) {
     const Experiment *experiment = namer->experiment;
     Id callee = namer_target(namer, call);
     Id name = experiment->functions.at[experiment->codes.at[callee].function].name;
-    if (name_never_returns(experiment_text(experiment, name)))
+    if (name_never_returns(experiment_text(experiment, name)) ||
+        (call->flow == FLOW_CALL && !code_may_return(namer->binary, call->target)))
         return false;
     DebugInfo *info = namer->debug_info;
     Unit *unit = info && callee ? debug_info_unit(info, call->target, false) : NULL;
     Dwarf_Die die;
     return !unit || !debug_info_function(info, unit, call->target, &die) ||
            !die_flag(&die, DW_AT_noreturn);
+}
+
+bool namer_call_returns(Namer *namer, const Outline *call) {
+    void *target = GSIZE_TO_POINTER(call->target), *returns;
+    if (!g_hash_table_lookup_extended(namer->returning, target, NULL, &returns)) {
+        returns = GINT_TO_POINTER(callee_may_return(namer, call));
+        g_hash_table_insert(namer->returning, target, returns);
+    }
+    return returns != NULL;
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool debug_info_optional;
     GHashTable *codes;     /* from a start address to a Code */
     GHashTable *functions; /* from the address of a DWARF origin to a Function */
+    GHashTable *returning; /* from a call's target to whether it may return */
 } Namer;
 
 /* `self_samples`, those taken in the module's own code, tell how much work it is worth. */

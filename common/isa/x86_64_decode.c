@@ -56,7 +56,7 @@ static Outline invalid_outline(uint64_t address) {
     return (Outline){.address = address, .length = 1, .flow = FLOW_STOP};
 }
 
-bool outline_decode(const uint8_t *bytes, size_t size, uint64_t address, Outline *outline) {
+bool x86_64_decode_outline(const uint8_t *bytes, size_t size, uint64_t address, Outline *outline) {
     ZydisDecoder decoder = new_decoder();
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     ZydisDecodedInstruction is;

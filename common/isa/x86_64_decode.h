@@ -11,6 +11,7 @@ typedef struct {
 } Decoded;
 
 bool x86_64_decode(const uint8_t *bytes, size_t size, Decoded *decoded);
+bool x86_64_decode_outline(const uint8_t *bytes, size_t size, uint64_t address, Outline *outline);
 /* The number of the integer register that `name` is or is part of, or OPERAND_NONE. */
 uint8_t x86_64_register_number(ZydisRegister name);
 /* A memory operand of the instruction that ends at `end`, without what is done to it. */

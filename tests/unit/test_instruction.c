@@ -144,6 +144,8 @@ TEST(outlines_agree_with_full_decoding_of_random_bytes) {
         uint8_t bytes[MAX_INSTRUCTION_BYTES];
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = g_rand_int(random);
+        bytes[0] = round % 3 == 1 ? 0x40 + bytes[0] % 16 : bytes[0];
+        bytes[round % 3 == 1] = round % 5 == 1 ? 0x0f : bytes[round % 3 == 1];
         size_t size = round % 4 ? sizeof bytes : round / 4 % sizeof bytes;
         Outline outline;
         Instruction full;

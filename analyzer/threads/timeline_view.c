@@ -83,10 +83,9 @@ static void draw_strips(Table *table, const Selection *selection) {
     while (span < end)
         span = draw_thread(table, selection, span, end, width);
     double step_ms = (double)(selection->to_ns - selection->from_ns) / width / 1e6;
-    strip_note_legend(table, selection->query,
-                      table_printf(table,
-                                   "Each character is what a thread mostly did in %.*f ms:   ",
-                                   step_ms < 1 ? 3 : step_ms < 10, step_ms));
+    strip_note_legend(table, selection->query, "");
+    table_note(table, "Each character is what a thread mostly did in %.*f ms; --time zooms in.",
+               step_ms < 1 ? 3 : step_ms < 10, step_ms);
 }
 
 static Table *build_timeline(const Selection *selection, GError **error G_GNUC_UNUSED) {

@@ -49,6 +49,7 @@ static void add_time(Ledger *ledger, uint64_t length_ns, uint64_t running_ns, ui
         end_slice(ledger);
     slice->length_ns += length_ns;
     slice->running_ns += running_ns;
+    ledger->book->running_ns += running_ns;
     slice->preempted_ns += ready_ns;
     if (slice->length_ns >= ledger->book->slice_ns) {
         end_slice(ledger);
@@ -153,10 +154,18 @@ void ledger_open(Ledger *ledger, LedgerBook *book, Id thread, LedgerState state,
                        .slice = {.start_ns = now_ns, .thread = thread},
                        .cpu = NO_CPU};
     set_state(ledger, state);
+    book->threads++;
+}
+
+void ledger_restart(Ledger *ledger, uint64_t now_ns) {
+    change_state(ledger, LEDGER_UNKNOWN, now_ns);
+    ledger->pending = (Sighting){0};
+    ledger->last_poll = (Slice){0};
+    ledger->sampled_ns = 0;
 }
 
 void ledger_close(Ledger *ledger, uint64_t now_ns) {
-    change_state(ledger, LEDGER_UNKNOWN, now_ns);
+    ledger_restart(ledger, now_ns);
     end_slice(ledger);
     for (unsigned length_class = 0; length_class < WAIT_CLASS_COUNT; length_class++) {
         if (ledger->pools[length_class])
@@ -171,7 +180,7 @@ void ledger_flush(Ledger *ledger, uint64_t now_ns, uint64_t patience_ns) {
         now_ns = account(ledger, now_ns);
         end_slice(ledger);
         /* A wait that has not been seen yet may still be. */
-        if (is_blocked(ledger) && (is_placed(ledger) || !ledger->book->can_look))
+        if (is_blocked(ledger) && (ledger->place.certain || !ledger->book->can_look))
             add_whole_wait(ledger, now_ns);
     }
     for (unsigned length_class = 0; length_class < WAIT_CLASS_COUNT; length_class++) {
@@ -183,6 +192,7 @@ void ledger_flush(Ledger *ledger, uint64_t now_ns, uint64_t patience_ns) {
 
 void ledger_switch_in(Ledger *ledger, uint64_t now_ns, unsigned cpu) {
     change_state(ledger, LEDGER_RUNNING, now_ns);
+    ledger->book->switches++;
     ledger->slice.switches++;
     ledger->slice.migrations += ledger->cpu != NO_CPU && ledger->cpu != (int)cpu;
     ledger->cpu = cpu;
@@ -207,50 +217,98 @@ void ledger_see_blocked(Ledger *ledger, const Sighting *sighting) {
 
 bool ledger_wants_look(Ledger *ledger, uint64_t now_ns) {
     judge_pending(ledger, now_ns);
-    return !is_placed(ledger) && ledger->pending.cause == BLOCKED_UNSEEN;
+    return !ledger->place.certain && ledger->pending.cause == BLOCKED_UNSEEN;
 }
 
 static uint64_t growth(uint64_t before, uint64_t after, uint64_t limit) {
     return MIN(after - MIN(before, after), limit);
 }
 
-/* Between two polls the thread ran, and so blocked in any number of places. */
-static void add_polled_time(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
-                            bool blocked_now) {
-    uint64_t from_ns = ledger_accounted_ns(ledger), length_ns = now_ns - from_ns;
+/* What the counters say of the `length_ns` since the last poll. */
+static Slice read_counters(Ledger *ledger, uint64_t length_ns, SchedulerCounters counters) {
     SchedulerCounters *before = &ledger->counters;
-    uint64_t ready_ns = growth(before->ready_ns, counters.ready_ns, length_ns);
-    uint64_t running_ns = growth(before->running_ns, counters.running_ns, length_ns - ready_ns);
-    /* The counters lag by up to a scheduler tick: what did not fit now is due next time. */
-    before->ready_ns += ready_ns;
-    before->running_ns += running_ns;
-    if (counters.turns == before->turns && !blocked_now) { /* it never left its CPU */
-        running_ns = length_ns - ready_ns;
-        before->running_ns = counters.running_ns;
-    }
-    ledger->slice.switches += counters.turns - before->turns;
-    before->turns = counters.turns;
+    Slice found = {.length_ns = length_ns,
+                   .switches = growth(before->turns, counters.turns, UINT32_MAX),
+                   .migrations = growth(before->migrations, counters.migrations, UINT32_MAX)};
+    found.running_ns = growth(before->running_ns, counters.running_ns, length_ns);
+    found.preempted_ns = growth(before->ready_ns, counters.ready_ns, length_ns - found.running_ns);
+    /* The counters lag, so what does not fit now is due later. */
+    *before = (SchedulerCounters){before->running_ns + found.running_ns,
+                                  before->ready_ns + found.preempted_ns, counters.turns,
+                                  before->migrations + found.migrations};
+    return found;
+}
 
-    uint64_t blocked_ns = length_ns - running_ns - ready_ns;
+/* In such time the thread ran, and so may have blocked in any number of places. */
+static void add_polled_time(Ledger *ledger, Slice found) {
+    uint64_t from_ns = ledger_accounted_ns(ledger), to_ns = from_ns + found.length_ns;
+    uint64_t blocked_ns = found.length_ns - found.running_ns - found.preempted_ns;
+    if (is_placed(ledger)) {
+        add_whole_wait(ledger, from_ns);
+        add_time(ledger, 0, 0, 0);
+    }
     ledger->book->brief_ns += blocked_ns;
-    wait_pool_add_time(pool_for(ledger, 0), from_ns, now_ns, blocked_ns);
-    add_time(ledger, length_ns, running_ns, ready_ns);
+    ledger->book->switches += found.switches;
+    ledger->slice.switches += found.switches;
+    ledger->slice.migrations += found.migrations;
+    wait_pool_add_time(pool_for(ledger, 0), from_ns, to_ns, blocked_ns);
+    add_time(ledger, found.length_ns, found.running_ns, found.preempted_ns);
+    ledger->since_ns = ledger->unplaced_ns = to_ns;
+    ledger->place = (Sighting){0};
+    ledger->last_poll = found;
+    ledger->sampled_ns = 0;
 }
 
 void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
-                 const Sighting *sighting) {
-    now_ns = MAX(now_ns, ledger_accounted_ns(ledger));
-    if (is_placed(ledger) && counters.turns == ledger->counters.turns) {
-        ledger->slice.length_ns = now_ns - ledger->slice.start_ns;
+                 const Sighting *sighting, bool runnable) {
+    uint64_t length_ns = now_ns - MIN(ledger_accounted_ns(ledger), now_ns);
+    bool same_turn = counters.turns == ledger->counters.turns;
+    if (same_turn && !ledger->place.certain && sighting && sighting->turns == counters.turns &&
+        counters.running_ns == ledger->counters.running_ns)
+        ledger->place = *sighting;
+    if (same_turn && is_placed(ledger)) {
+        ledger->slice.length_ns += length_ns;
+        ledger->last_poll = (Slice){.length_ns = length_ns};
         return;
     }
-    if (is_placed(ledger)) {
-        add_whole_wait(ledger, ledger_accounted_ns(ledger));
-        add_time(ledger, 0, 0, 0);
+    /* A thread that is not blocked and has had no new turn is still running, or still waiting for
+     * a CPU, and its counters have yet to say which. */
+    if (same_turn && runnable && counters.running_ns == ledger->counters.running_ns)
+        return;
+    Slice found = read_counters(ledger, length_ns, counters);
+    if (same_turn && runnable) { /* it never blocked: the rest was taken from it */
+        uint64_t rest_ns = length_ns - found.running_ns - found.preempted_ns;
+        found.preempted_ns += rest_ns;
+        ledger->counters.ready_ns += rest_ns;
     }
-    add_polled_time(ledger, now_ns, counters, sighting);
-    ledger->since_ns = ledger->unplaced_ns = now_ns;
-    ledger->place = sighting ? *sighting : (Sighting){0};
-    if (sighting)
+    add_polled_time(ledger, found);
+    if (sighting) {
+        ledger->place = *sighting;
         add_sighting(ledger, 0);
+        if (sighting->turns != counters.turns) /* it may be another wait than at the next poll */
+            ledger->place = (Sighting){0};
+    }
+}
+
+void ledger_poll_sample(Ledger *ledger, uint64_t now_ns, uint64_t weight_ns, unsigned cpu) {
+    ledger->sampled_ns += growth(ledger_accounted_ns(ledger), now_ns, weight_ns);
+    ledger->cpu = cpu;
+}
+
+void ledger_poll_end(Ledger *ledger, uint64_t now_ns) {
+    const Slice *last = &ledger->last_poll;
+    if (!last->length_ns)
+        return;
+    uint64_t length_ns = now_ns - MIN(ledger_accounted_ns(ledger), now_ns);
+    double scale = (double)length_ns / last->length_ns;
+    uint64_t running_ns = MIN(MAX(last->running_ns * scale, ledger->sampled_ns), length_ns);
+    if (is_placed(ledger) && !last->running_ns) {
+        ledger->slice.length_ns += length_ns - running_ns;
+        add_polled_time(ledger, (Slice){.length_ns = running_ns, .running_ns = running_ns});
+    } else {
+        add_polled_time(ledger, (Slice){.length_ns = length_ns,
+                                        .running_ns = running_ns,
+                                        .preempted_ns = MIN(last->preempted_ns * scale,
+                                                            length_ns - running_ns)});
+    }
 }

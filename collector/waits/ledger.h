@@ -12,6 +12,7 @@ typedef struct {
     unsigned runnable;    /* threads that are running or ready to */
     uint64_t brief_ns;    /* all time in waits so brief that rare looks would miss them */
     uint64_t sightings;   /* in such waits */
+    uint64_t switches, running_ns, threads; /* so far */
     /* Slices grow longer when there are too many of them. */
     uint64_t slice_ns, pace_from_ns;
     unsigned pace_slices;
@@ -22,13 +23,15 @@ LedgerBook ledger_book(Experiment *experiment);
 /* A thread was found blocked, by a look that took from `from_ns` to `to_ns`. */
 typedef struct {
     uint64_t from_ns, to_ns;
+    uint64_t turns; /* as in SchedulerCounters, just before */
     Id stack;
     uint8_t cause; /* BLOCKED_UNSEEN if there is no sighting */
+    bool certain;  /* `stack` was read in this very wait; else another look may do better */
 } Sighting;
 
 /* Totals since the thread began. */
 typedef struct {
-    uint64_t running_ns, ready_ns, turns;
+    uint64_t running_ns, ready_ns, turns, migrations;
 } SchedulerCounters;
 
 typedef enum {
@@ -47,15 +50,19 @@ typedef struct {
     uint64_t unplaced_ns; /* from here on, the present wait is in no Wait yet */
     Slice slice;          /* the open one */
     int cpu;
-    Sighting place;   /* of the present wait */
-    Sighting pending; /* until the records of its time are in */
-    SchedulerCounters counters;
+    Sighting place;             /* of the present wait */
+    Sighting pending;           /* until the records of its time are in */
+    SchedulerCounters counters; /* as far as polls have accounted for them */
+    Slice last_poll;            /* what it found */
+    uint64_t sampled_ns;        /* since then */
     WaitPool *pools[WAIT_CLASS_COUNT];
 } Ledger;
 
 void ledger_open(Ledger *ledger, LedgerBook *book, Id thread, LedgerState state, uint64_t now_ns);
 /* Adds all that was held back. The ledger may then be opened again. */
 void ledger_close(Ledger *ledger, uint64_t now_ns);
+/* Ends the present state, and goes on with LEDGER_UNKNOWN: between records and polls. */
+void ledger_restart(Ledger *ledger, uint64_t now_ns);
 /* Adds what has been held back for long, so that a file that is cut short has it. */
 void ledger_flush(Ledger *ledger, uint64_t now_ns, uint64_t patience_ns);
 
@@ -70,9 +77,15 @@ void ledger_see_blocked(Ledger *ledger, const Sighting *sighting);
 bool ledger_wants_look(Ledger *ledger, uint64_t now_ns);
 
 /* Without them, the ledger stays LEDGER_UNKNOWN and is brought up to date by polls. `sighting` is
- * where the thread is blocked while it has these counters, or NULL. */
+ * where the thread is blocked just after the counters were read, or NULL; `runnable` is whether it
+ * is known not to be. */
 void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
-                 const Sighting *sighting);
+                 const Sighting *sighting, bool runnable);
+
+/* A sample between polls. */
+void ledger_poll_sample(Ledger *ledger, uint64_t now_ns, uint64_t weight_ns, unsigned cpu);
+/* A thread that has ended cannot be polled: it is taken to have gone on as at the last poll. */
+void ledger_poll_end(Ledger *ledger, uint64_t now_ns);
 
 static inline uint64_t ledger_accounted_ns(const Ledger *ledger) {
     return ledger->slice.start_ns + ledger->slice.length_ns;

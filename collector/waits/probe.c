@@ -9,7 +9,7 @@
 
 #include "common/clock.h"
 
-enum { LINE_BYTES = 256, COPY_BYTES = 16 * 1024 };
+enum { TEXT_BYTES = 512, COPY_BYTES = 16 * 1024 };
 
 static BlockedCause cause_of(long number) {
     switch (number) {
@@ -93,65 +93,110 @@ static bool parse_system_call(const char *line, uint8_t *cause, Registers *regis
     return true;
 }
 
-static int open_task_file(pid_t pid, pid_t tid, const char *name) {
+typedef int TaskFile;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(TaskFile, close, -1)
+
+static TaskFile open_task_file(const Probe *probe, const char *name) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", probe->pid, probe->tid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static bool read_line(int fd, char line[LINE_BYTES]) {
-    ssize_t size = pread(fd, line, LINE_BYTES - 1, 0);
-    line[MAX(size, 0)] = 0;
+/* Reads the start of a file anew; on failure, `text` is empty and errno is set. */
+static bool read_text(int fd, char text[TEXT_BYTES]) {
+    ssize_t size = fd < 0 ? -1 : pread(fd, text, TEXT_BYTES - 1, 0);
+    text[MAX(size, 0)] = 0;
     return size >= 0;
 }
 
-static ProbeResult failed_probe(void) {
-    return errno == EPERM || errno == EACCES ? PROBE_REFUSED : PROBE_MISSED;
+static void read_task_file(const Probe *probe, const char *name, char text[TEXT_BYTES]) {
+    g_auto(TaskFile) fd = open_task_file(probe, name);
+    read_text(fd, text);
+}
+
+static bool parse_counters(const char *text, SchedulerCounters *counters) {
+    return sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &counters->running_ns,
+                  &counters->ready_ns, &counters->turns) == 3 &&
+           counters->turns > 0;
+}
+
+bool probe_counters(const Probe *probe, SchedulerCounters *counters, bool with_migrations) {
+    char text[TEXT_BYTES];
+    if (with_migrations) {
+        read_task_file(probe, "sched", text);
+        const char *line = strstr(text, "\nse.nr_migrations");
+        if (line)
+            sscanf(line, "%*s : %" SCNu64, &counters->migrations);
+    }
+    read_task_file(probe, "schedstat", text);
+    return parse_counters(text, counters);
+}
+
+/* How often the thread has got a CPU; 0 if that is unknown. */
+static uint64_t read_turns(int fd) {
+    char text[TEXT_BYTES];
+    SchedulerCounters counters;
+    return read_text(fd, text) && parse_counters(text, &counters) ? counters.turns : 0;
+}
+
+static Id recall_place(const Probe *probe, const Registers *registers) {
+    for (unsigned age = 1; age <= MIN(probe->place_count, REMEMBERED_PLACES); age++) {
+        __auto_type place = &probe->places[(probe->place_count - age) % REMEMBERED_PLACES];
+        if (place->sp == registers->value[REGISTER_SP] &&
+            place->pc == registers->value[REGISTER_PC])
+            return place->stack;
+    }
+    return 0;
+}
+
+static void remember_place(Probe *probe, const Registers *registers, Id stack) {
+    if (recall_place(probe, registers) == stack)
+        return;
+    __auto_type place = &probe->places[probe->place_count++ % REMEMBERED_PLACES];
+    place->sp = registers->value[REGISTER_SP];
+    place->pc = registers->value[REGISTER_PC];
+    place->stack = stack;
 }
 
 static uint64_t run_now_ns(const Recorder *recorder) {
     return recorder_time(recorder, clock_now_ns());
 }
 
-static ProbeResult probe_file(Recorder *recorder, LiveThread *thread, int fd, Sighting *sighting) {
-    char line[LINE_BYTES], line_after[LINE_BYTES];
+/* 0 if the thread has had a CPU since its `turns` were read. */
+static Id read_stack(Recorder *recorder, LiveThread *thread, Registers registers, int counters_fd,
+                     uint64_t turns) {
     uint8_t copy[COPY_BYTES];
-    Snapshot snapshot = {.stack = copy};
-    *sighting = (Sighting){.from_ns = run_now_ns(recorder)};
-    if (!read_line(fd, line))
-        return failed_probe();
-    if (!parse_system_call(line, &sighting->cause, &snapshot.registers))
-        return PROBE_MISSED;
-    snapshot.stack_size =
-        live_thread_read(thread, snapshot.registers.value[REGISTER_SP], copy, sizeof copy);
-    sighting->to_ns = run_now_ns(recorder);
-    /* Unwinding a stack that is known to have changed would only add rubbish to the file. */
-    if (!read_line(fd, line_after) || strcmp(line, line_after) != 0)
-        return PROBE_MISSED;
-    sighting->stack = unwinder_stopped_stack(recorder->unwinder, thread, &snapshot);
+    Snapshot snapshot = {registers, copy,
+                         live_thread_read(thread, registers.value[REGISTER_SP], copy, sizeof copy)};
+    if (read_turns(counters_fd) != turns)
+        return 0;
+    Id stack = unwinder_stopped_stack(recorder->unwinder, thread, &snapshot);
     /* A copy that reached the end of the memory holds the whole stack. */
-    if (snapshot.stack_size == sizeof copy)
-        sighting->to_ns = run_now_ns(recorder);
-    return PROBE_BLOCKED;
+    return snapshot.stack_size < sizeof copy || read_turns(counters_fd) == turns ? stack : 0;
 }
 
-ProbeResult probe_thread(Recorder *recorder, LiveThread *thread, Sighting *sighting) {
-    int fd = open_task_file(thread->process->pid, thread->tid, "syscall");
-    if (fd < 0)
-        return failed_probe();
-    ProbeResult result = probe_file(recorder, thread, fd, sighting);
-    close(fd);
-    return result;
-}
-
-bool probe_counters(pid_t pid, pid_t tid, SchedulerCounters *counters) {
-    int fd = open_task_file(pid, tid, "schedstat");
-    if (fd < 0)
+bool probe_blocked(Probe *probe, Recorder *recorder, Sighting *sighting) {
+    LiveThread *thread = tasks_find(recorder->tasks, probe->tid);
+    if (!thread || probe->refused)
         return false;
-    char line[LINE_BYTES];
-    read_line(fd, line);
-    close(fd);
-    return sscanf(line, "%" SCNu64 " %" SCNu64 " %" SCNu64, &counters->running_ns,
-                  &counters->ready_ns, &counters->turns) == 3 &&
-           counters->turns > 0;
+    g_auto(TaskFile) counters_fd = open_task_file(probe, "schedstat");
+    *sighting = (Sighting){0};
+    g_auto(TaskFile) call_fd = open_task_file(probe, "syscall");
+    char text[TEXT_BYTES];
+    Registers registers = {0};
+    sighting->turns = call_fd < 0 ? 0 : read_turns(counters_fd);
+    sighting->from_ns = run_now_ns(recorder);
+    probe->refused = !read_text(call_fd, text) && (errno == EPERM || errno == EACCES);
+    sighting->to_ns = run_now_ns(recorder);
+    if (!parse_system_call(text, &sighting->cause, &registers))
+        return false;
+    sighting->stack = read_stack(recorder, thread, registers, counters_fd, sighting->turns);
+    sighting->certain = sighting->stack;
+    if (!sighting->turns) /* only the switch records can tell whether it stayed */
+        sighting->to_ns = run_now_ns(recorder);
+    else if (sighting->stack)
+        remember_place(probe, &registers, sighting->stack);
+    else
+        sighting->stack = recall_place(probe, &registers);
+    return true;
 }

@@ -4,15 +4,22 @@
 #include "collector/recorder.h"
 #include "collector/waits/ledger.h"
 
-typedef enum {
-    PROBE_BLOCKED,
-    PROBE_MISSED,  /* it is running, ready to run, or gone */
-    PROBE_REFUSED, /* this user may not look */
-} ProbeResult;
+enum { REMEMBERED_PLACES = 4 };
 
-/* Fills in `sighting` if the thread is blocked. It may have run between the sighting's times all
- * the same: only the scheduler's records can rule that out. */
-ProbeResult probe_thread(Recorder *recorder, LiveThread *thread, Sighting *sighting);
+/* Starts as all zeros but for the ids. */
+typedef struct {
+    pid_t pid, tid;
+    bool refused; /* this user may not see where it is blocked */
+    /* The stacks that were last read whole, for waits that end before theirs can be. */
+    struct {
+        uint64_t sp, pc;
+        Id stack;
+    } places[REMEMBERED_PLACES];
+    unsigned place_count;
+} Probe;
 
-/* False if the thread is gone, or the kernel keeps no such counts. */
-bool probe_counters(pid_t pid, pid_t tid, SchedulerCounters *counters);
+/* False if the thread is gone, or the kernel keeps no such counts. `migrations` cost more. */
+bool probe_counters(const Probe *probe, SchedulerCounters *counters, bool with_migrations);
+
+/* Fills in `sighting` if the thread is blocked. */
+bool probe_blocked(Probe *probe, Recorder *recorder, Sighting *sighting);

@@ -4,6 +4,7 @@
 
 #include "common/isa/instruction.h"
 #include "common/isa/spin_hint.h"
+#include "common/known_names.h"
 
 enum { SPIN_REACH_BYTES = 64, SPIN_LOOP_INSTRUCTIONS = 12, LONGEST_CALL_BYTES = 8 };
 
@@ -100,7 +101,10 @@ bool location_spins(const Experiment *experiment, Id location_id) {
 
 bool location_at_system_call(const Experiment *experiment, Id location_id) {
     const Location *location = &experiment->locations.at[location_id];
-    return is_at_or_after(text_of(experiment, location->code), location->address,
+    const Function *function =
+        &experiment->functions.at[experiment->sites.at[location->site].function];
+    return name_matches_pattern(experiment_text(experiment, function->name), "*sched_yield*") ||
+           is_at_or_after(text_of(experiment, location->code), location->address,
                           INSTRUCTION_SYSTEM_CALL);
 }
 

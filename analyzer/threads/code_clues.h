@@ -10,7 +10,7 @@ Id location_outer_function(const Experiment *experiment, Id location);
 
 /* Whether a leaf is in a short loop that eases off, calls nothing and writes nothing. */
 bool location_spins(const Experiment *experiment, Id location);
-/* Whether a leaf is at a system call, or just after one. */
+/* Whether a leaf is at a system call, just after one, or in sched_yield(). */
 bool location_at_system_call(const Experiment *experiment, Id location);
 /* Whether a caller's instruction is the first call after one through a register; `known` is set if
  * its function makes any call through a register. */

@@ -1,6 +1,6 @@
 #include "analyzer/threads/omp_constructs.h"
 
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 /* Made-up locations have addresses that no machine has. */
 #define CONSTRUCT_ADDRESSES (UINT64_C(0x8) << 60)

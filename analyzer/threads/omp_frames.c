@@ -1,6 +1,6 @@
 #include "analyzer/threads/omp_frames.h"
 
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 #define SEVERAL UINT32_MAX
 enum { DEEPEST_RUN = 32 };

@@ -1,6 +1,6 @@
 #include "analyzer/threads/omp_stacks.h"
 
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 /* The state of a walk from a thread's root towards its leaf. */
 typedef struct {

@@ -207,15 +207,18 @@ static Neighbours find_neighbours(const OmpTeams *teams, Id opener, uint64_t tim
     return neighbours;
 }
 
-Id omp_teams_caller(OmpTeams *teams, Id worker, const OmpStack *stack, uint64_t time_ns) {
-    bool is_body = region_function(teams->experiment, stack->region) == stack->root;
-    if (is_body || omp_openers_know(teams->openers, worker, stack->root))
-        return omp_openers_find(teams->openers, worker, stack->root, time_ns);
-    /* A task that the opener never ran belongs to the region that it was in all the while. */
+Id omp_teams_caller(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
+    return omp_openers_find(teams->openers, worker, function, time_ns);
+}
+
+Id omp_teams_region(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
+    Id region = omp_openers_region(teams->openers, worker, function);
+    if (region)
+        return region;
+    /* It is the region that the opener was in all the while. */
     Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
-    Id region = 0;
     for (unsigned i = 0; i < neighbours.count; i++)
-        note_one(&region, neighbours.at[i]->stack->region);
+        note_one(&region, region_function(teams->experiment, neighbours.at[i]->stack->region));
     return only(region);
 }
 

@@ -55,30 +55,31 @@ static Id wait_under(Rewriter *rewriter, Id caller, const OmpStack *worker, Cons
     return experiment_add_stack(rewriter->experiment, (Stack){caller, leaf});
 }
 
-static Id end_of_nested_region(Rewriter *rewriter, Id thread, Id function, const OmpStack *worker,
-                               uint64_t time_ns) {
-    Experiment *experiment = rewriter->experiment;
-    Id region = experiment_add_stack(experiment, (Stack){0, region_location(experiment, function)});
-    Id caller = omp_teams_caller(rewriter->teams, thread,
-                                 &(OmpStack){.region = region, .root = function}, time_ns);
-    return wait_under(rewriter, graft(rewriter, caller, region), worker, CONSTRUCT_END_BARRIER);
+/* A frame for the region with the body `function`, under its opener if that is certain. */
+static Id place_region(Rewriter *rewriter, Id thread, Id function, uint64_t time_ns) {
+    if (!function)
+        return 0;
+    Id caller = omp_teams_caller(rewriter->teams, thread, function, time_ns);
+    return experiment_add_stack(rewriter->experiment,
+                                (Stack){caller, region_location(rewriter->experiment, function)});
 }
 
 /* For a worker with none of the program's frames. */
 static Id place_waiting_worker(Rewriter *rewriter, Id thread, const OmpStack *worker,
                                uint64_t time_ns) {
-    Id nested = omp_teams_nested_region(rewriter->teams, thread);
-    if (nested && worker->place == WORKER_AT_END)
-        return end_of_nested_region(rewriter, thread, nested, worker, time_ns);
     const OmpStack *opener = omp_teams_awaited(rewriter->teams, thread, worker->place, time_ns);
-    Id region = opener ? opener->region : 0;
+    Id function =
+        worker->place == WORKER_AT_END ? omp_teams_nested_region(rewriter->teams, thread) : 0;
+    if (!function && opener)
+        function = region_function(rewriter->experiment, opener->region);
+    Id region = place_region(rewriter, thread, function, time_ns);
     if (worker->place == WORKER_INSIDE)
         return graft(rewriter, region, worker->stack);
     if (worker->place == WORKER_AT_END)
         return wait_under(rewriter, region, worker, CONSTRUCT_END_BARRIER);
     if (!opener)
-        return worker->place == WORKER_BETWEEN ? wait_under(rewriter, 0, worker, CONSTRUCT_IDLE)
-                                               : worker->stack;
+        return wait_under(rewriter, 0, worker,
+                          worker->place == WORKER_BETWEEN ? CONSTRUCT_IDLE : CONSTRUCT_WAIT);
     if (!region)
         return wait_under(rewriter, without_kernel(rewriter->experiment, opener->program), worker,
                           CONSTRUCT_IDLE);
@@ -93,7 +94,12 @@ static Id rewrite(Rewriter *rewriter, Id thread, const OmpStack *stack, uint64_t
         return stack->stack;
     if (!stack->root)
         return place_waiting_worker(rewriter, thread, stack, time_ns);
-    return graft(rewriter, omp_teams_caller(rewriter->teams, thread, stack, time_ns), stack->stack);
+    Id caller = omp_teams_caller(rewriter->teams, thread, stack->root, time_ns);
+    if (!caller && region_function(rewriter->experiment, stack->region) != stack->root)
+        caller =
+            place_region(rewriter, thread,
+                         omp_teams_region(rewriter->teams, thread, stack->root, time_ns), time_ns);
+    return graft(rewriter, caller, stack->stack);
 }
 
 static uint64_t part_of(uint64_t whole, uint64_t parts, uint64_t of) {

@@ -1,6 +1,6 @@
 #include "analyzer/threads/own_code.h"
 
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 typedef enum { RANK_NONE, RANK_RUNTIME, RANK_INSTALLED, RANK_OWN } Rank;
 

@@ -1,9 +1,9 @@
 #include "analyzer/threads/reasons.h"
 
 #include "analyzer/threads/code_clues.h"
-#include "analyzer/threads/known_names.h"
 #include "analyzer/threads/omp_constructs.h"
 #include "analyzer/threads/own_code.h"
+#include "common/known_names.h"
 
 /* With the functions that wait for each: those that programs call, and those that they end in. */
 static const struct {

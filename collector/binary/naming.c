@@ -7,6 +7,7 @@
 #include "collector/binary/source_files.h"
 #include "collector/binary/symbol_name.h"
 #include "collector/binary/text_symbols.h"
+#include "collector/waits/omp_code.h"
 #include "common/progress.h"
 
 /* What kept code may add to the file, roughly and after compression. The user's own code and that
@@ -261,6 +262,7 @@ void binaries_name_all(Binaries *binaries, const uint64_t *stack_samples) {
     open_modules(&naming);
     name_locations(&naming);
     keep_hottest_code(&naming);
+    omp_code_keep(experiment, naming.namers);
     name_data(&naming);
     add_source_files(binaries);
     progress_clear(&naming.progress);

@@ -39,7 +39,7 @@ typedef struct {
     LookSchedule schedule;
     GHashTable *threads; /* Followed by tid */
     GQueue queue;        /* of those worth a look, in turn */
-    GArray *cpus; /* of CpuUse */
+    GArray *cpus;        /* of CpuUse */
     Storm storm;
     bool has_switches, has_counters;
     bool paused, ticked;
@@ -177,11 +177,13 @@ static void take_cpu(Waits *waits, const RawRecord *record, uint64_t now_ns) {
                           : NULL;
     if (other && other->ledger.state == LEDGER_RUNNING && other->ledger.cpu == (int)record->cpu)
         ledger_switch_out(&other->ledger, use->time_ns, record->cpu, false);
-    bool leaves = record->kind == RAW_EXIT || (record->kind == RAW_SWITCH && record->context_switch.out);
+    bool leaves =
+        record->kind == RAW_EXIT || (record->kind == RAW_SWITCH && record->context_switch.out);
     *use = (CpuUse){leaves ? 0 : record->tid, now_ns};
 }
 
-static void follow_switches(Waits *waits, Followed *followed, const RawRecord *record, uint64_t now_ns) {
+static void follow_switches(Waits *waits, Followed *followed, const RawRecord *record,
+                            uint64_t now_ns) {
     Ledger *ledger = &followed->ledger;
     if (record->kind != RAW_SWITCH && record->kind != RAW_SAMPLE && record->kind != RAW_EXIT)
         return;

@@ -20,15 +20,18 @@ static void add_wait(Experiment *experiment, Id thread, uint64_t from_ms, uint64
                      const char *frames, BlockedCause cause) {
     synthetic_thread(experiment, thread);
     add_slice(experiment, (Slice){from_ms * MS, ms * MS, .thread = thread});
-    experiment_add_wait(experiment, (Wait){from_ms * MS, ms * MS, ms * MS, thread,
-                                           frames ? synthetic_stack(experiment, frames) : 0, cause});
+    experiment_add_wait(experiment,
+                        (Wait){from_ms * MS, ms * MS, ms * MS, thread,
+                               frames ? synthetic_stack(experiment, frames) : 0, cause});
 }
 
 /* Puts `bytes` at the leaf of `frames`, which is `offset` into them. */
-static Id stack_in_code(Experiment *experiment, const char *frames, const char *bytes, unsigned offset) {
+static Id stack_in_code(Experiment *experiment, const char *frames, const char *bytes,
+                        unsigned offset) {
     Id stack = synthetic_stack(experiment, frames), id = experiment->stacks.at[stack].location;
     Location leaf = experiment->locations.at[id];
-    Code code = {leaf.module, leaf.address - offset, strlen(bytes), location_outer_function(experiment, id),
+    Code code = {leaf.module, leaf.address - offset, strlen(bytes),
+                 location_outer_function(experiment, id),
                  .bytes = experiment_add_string(experiment, bytes)};
     experiment->locations.at[id].code = experiment_add_code(experiment, code);
     return stack;
@@ -49,7 +52,8 @@ static Profile *two_threads(void) {
 
 TEST(states_add_up_to_lifetimes) {
     g_autoptr(Profile) profile = two_threads();
-    assert_report(profile, "threads", STATES, "1 | 0.1 | 0 | 0.1 | 0 | 2\n2 | 0.05 | 0 | 0.12 | 0.03 | 0\n");
+    assert_report(profile, "threads", STATES,
+                  "1 | 0.1 | 0 | 0.1 | 0 | 2\n2 | 0.05 | 0 | 0.12 | 0.03 | 0\n");
     assert_report(profile, "threads --by process", "process work_seconds", "100 | 0.15\n");
     assert_report(profile, "waits", "function line reason seconds",
                   "work | 4 | mutex | 0.12\nmain | 9 | join | 0.1\n");
@@ -57,7 +61,8 @@ TEST(states_add_up_to_lifetimes) {
 
 TEST(filters_cut_waits) {
     g_autoptr(Profile) profile = two_threads();
-    assert_report(profile, "waits --time 0.11:0.14", "function seconds", "main | 0.03\nwork | 0.01\n");
+    assert_report(profile, "waits --time 0.11:0.14", "function seconds",
+                  "main | 0.03\nwork | 0.01\n");
     assert_report(profile, "waits --thread 1", "function", "main\n");
     assert_report(profile, "threads --function work", STATES, "2 | 0.05 | 0 | 0.12 | - | -\n");
 }
@@ -87,14 +92,17 @@ TEST(what_was_not_measured_is_null) {
 
 TEST(the_outermost_library_function_gives_the_reason) {
     Experiment *experiment = synthetic_new();
-    add_wait(experiment, 1, 0, 5, "a;libc.so.6!pthread_cond_wait;libc.so.6!__lll_lock_wait", BLOCKED_IN_FUTEX);
+    add_wait(experiment, 1, 0, 5, "a;libc.so.6!pthread_cond_wait;libc.so.6!__lll_lock_wait",
+             BLOCKED_IN_FUTEX);
     add_wait(experiment, 1, 5, 4, "b;libmpi.so.40!PMPI_Recv;libc.so.6!poll", BLOCKED_IN_IO);
     add_wait(experiment, 1, 9, 3, "c;libmpi.so.40!PMPI_Reduce;d;libc.so.6!read", BLOCKED_IN_IO);
     add_wait(experiment, 1, 12, 2, NULL, BLOCKED_UNSEEN);
-    add_wait(experiment, 2, 0, 1, "libc.so.6!start_thread;libopen-pal.so.40!progress", BLOCKED_IN_IO);
+    add_wait(experiment, 2, 0, 1, "libc.so.6!start_thread;libopen-pal.so.40!progress",
+             BLOCKED_IN_IO);
     g_autoptr(Profile) profile = profile_new(experiment);
-    assert_report(profile, "waits", "function reason",
-                  "a | condition\nb | MPI\nd | I/O\n[not placed] | unknown\nprogress | MPI helper\n");
+    assert_report(
+        profile, "waits", "function reason",
+        "a | condition\nb | MPI\nd | I/O\n[not placed] | unknown\nprogress | MPI helper\n");
 }
 
 TEST(only_the_loop_around_a_pause_spins) {
@@ -107,7 +115,8 @@ TEST(only_the_loop_around_a_pause_spins) {
     for (unsigned i = 0; i < G_N_ELEMENTS(leaves); i++) {
         g_autoptr(Experiment) experiment = synthetic_new();
         Id stack = stack_in_code(experiment, "take", lock, leaves[i].offset);
-        assert_int_equal(location_spins(experiment, experiment->stacks.at[stack].location), leaves[i].spins);
+        assert_int_equal(location_spins(experiment, experiment->stacks.at[stack].location),
+                         leaves[i].spins);
     }
 }
 
@@ -129,9 +138,11 @@ static const char *own_function(const Profile *profile, Id stack) {
 
 TEST(own_code_is_neither_runtime_nor_installed) {
     Experiment *experiment = synthetic_new();
-    Id inlined = synthetic_stack(experiment, "main;fill:3>std::vector<int>::resize:9;libc.so.6!malloc");
+    Id inlined =
+        synthetic_stack(experiment, "main;fill:3>std::vector<int>::resize:9;libc.so.6!malloc");
     Id installed = synthetic_stack(experiment, "main;libsolver.so!solve;libz.so!deflate");
-    Id foreign = synthetic_stack(experiment, "libc.so.6!start_thread;libz.so!deflate;libc.so.6!read");
+    Id foreign =
+        synthetic_stack(experiment, "libc.so.6!start_thread;libz.so!deflate;libc.so.6!read");
     FOR_EACH_RECORD (module, experiment->modules)
         if (module->program || strstr(experiment_text(experiment, module->path), "solver"))
             module->path = experiment_add_string(experiment, "/home/user/mine");
@@ -147,9 +158,10 @@ static uint64_t wild_number(GRand *random) {
 }
 
 TEST(any_numbers_in_a_file_are_survived) {
-    static const char *const frames[] = {"main;libgomp.so.1!GOMP_parallel;main{3}",
-                                         "libc.so.6!start_thread;libgomp.so.1!start;libgomp.so.1!wait",
-                                         "libc.so.6!start_thread;libgomp.so.1!start:2;main{3}", "main"};
+    static const char *const frames[] = {
+        "main;libgomp.so.1!GOMP_parallel;main{3}",
+        "libc.so.6!start_thread;libgomp.so.1!start;libgomp.so.1!wait",
+        "libc.so.6!start_thread;libgomp.so.1!start:2;main{3}", "main"};
     static const char *const views[] = {"threads", "waits", "regions", "timeline", "summary"};
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (int round = 0; round < 20; round++) {
@@ -159,8 +171,9 @@ TEST(any_numbers_in_a_file_are_survived) {
             Id stack = synthetic_stack(experiment, frames[g_rand_int_range(random, 0, 4)]);
             synthetic_samples(experiment, 2, NULL, .stack = stack, .thread = thread,
                               .time_ns = wild_number(random), .weight = wild_number(random));
-            add_slice(experiment, (Slice){wild_number(random), wild_number(random), wild_number(random),
-                                          wild_number(random), .thread = thread});
+            add_slice(experiment,
+                      (Slice){wild_number(random), wild_number(random), wild_number(random),
+                              wild_number(random), .thread = thread});
             experiment_add_wait(experiment, (Wait){wild_number(random), wild_number(random),
                                                    wild_number(random), thread, stack, i % 4});
         }

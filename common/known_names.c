@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "analyzer/profile.h"
-
 bool name_matches_pattern(const char *name, const char *pattern) {
     if (*pattern == '*')
         return memmem(name, strlen(name), pattern + 1, strlen(pattern) - 2);
@@ -20,7 +18,8 @@ bool name_matches(const char *name, const char *const *patterns) {
 }
 
 const char *module_file_name(const Experiment *experiment, const Module *module) {
-    return path_last_part(experiment_text(experiment, module->path));
+    const char *path = experiment_text(experiment, module->path), *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 bool is_openmp_library(const char *file_name) {

@@ -1,4 +1,4 @@
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 #include <string.h>
 

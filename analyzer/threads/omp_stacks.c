@@ -5,8 +5,7 @@
 /* The state of a walk from a thread's root towards its leaf. */
 typedef struct {
     OmpStack so_far;
-    Id inner_region; /* like `so_far.region` */
-    Id opened;       /* the body of the region that the present call into the runtime opens */
+    Id opened; /* the body of the region that the present call into the runtime opens */
     bool in_runtime;
     bool in_body; /* the runtime called a body, which came back into it by a tail call */
     bool waits;
@@ -33,9 +32,9 @@ static void enter_region(OmpStacks *stacks, Walk *walk, Id function) {
     Experiment *experiment = stacks->experiment;
     OmpStack *so_far = &walk->so_far;
     experiment_add_region(experiment, (Region){function});
-    walk->inner_region = experiment_add_stack(
+    so_far->inner_region = experiment_add_stack(
         experiment, (Stack){so_far->program, region_location(experiment, function)});
-    so_far->region = so_far->region ? so_far->region : walk->inner_region;
+    so_far->region = so_far->region ? so_far->region : so_far->inner_region;
     so_far->entered = function;
     so_far->under = so_far->program;
 }
@@ -46,7 +45,7 @@ static void push_opened_region(OmpStacks *stacks, Walk *walk) {
     if (!walk->opened)
         return;
     enter_region(stacks, walk, walk->opened);
-    walk->so_far.program = walk->inner_region;
+    walk->so_far.program = walk->so_far.inner_region;
     walk->opened = 0;
 }
 
@@ -108,14 +107,14 @@ static void leave_runtime(OmpStacks *stacks, Walk *walk, Id function, Callback c
     } else {
         push_opened_region(stacks, walk);
         so_far->entered = function;
-        so_far->under = walk->inner_region;
+        so_far->under = so_far->inner_region;
     }
     if (first) {
         so_far->root = function;
         so_far->place = WORKER_INSIDE;
     }
     so_far->construct = CONSTRUCT_UNKNOWN;
-    *walk = (Walk){.so_far = *so_far, .inner_region = walk->inner_region};
+    *walk = (Walk){.so_far = *so_far};
 }
 
 static Walk step(OmpStacks *stacks, Id id) {

@@ -15,8 +15,9 @@ typedef enum {
 typedef struct {
     Id stack;
     Id program; /* `stack` without the runtime's leaf */
-    /* The outermost region, as the stack of its opener and a region_location(). */
-    Id region;
+    /* The outermost and innermost regions, each as the stack of its opener and a region_location().
+     */
+    Id region, inner_region;
     /* The Function that the runtime called last, and the stack that it belongs under. */
     Id entered, under;
     Id root;           /* of a worker: the Function that the runtime called first */

@@ -19,6 +19,8 @@ typedef struct {
     GArray *moments; /* of a thread that opens regions, in order of time */
     Id opener;       /* of a worker: a Thread, or SEVERAL */
     Id region;       /* of a worker: the Function of the body that it ran, or SEVERAL */
+    Id root;         /* of a worker: what omp_teams_region() was last asked about... */
+    unsigned streak; /* ...and how often in a row */
     uint32_t draws;
 } Teammate;
 
@@ -211,15 +213,23 @@ Id omp_teams_caller(const OmpTeams *teams, Id worker, Id function, uint64_t time
     return omp_openers_find(teams->openers, worker, function, time_ns);
 }
 
-Id omp_teams_region(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
-    Id region = omp_openers_region(teams->openers, worker, function);
-    if (region)
-        return region;
-    /* It is the region that the opener was in all the while. */
+/* The opener tells in two ways: where it ran the same function itself, and where it is now. The
+ * second counts for more only if the worker is at it for longer than a few samples. */
+Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
+    Teammate *member = &teams->members[worker];
+    member->streak = member->root == function ? member->streak + 1 : 0;
+    member->root = function;
+    Id usual = omp_openers_region(teams->openers, worker, function), present = 0;
     Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
-    for (unsigned i = 0; i < neighbours.count; i++)
-        note_one(&region, region_function(teams->experiment, neighbours.at[i]->stack->region));
-    return only(region);
+    for (unsigned i = 0; i < neighbours.count; i++) {
+        Id outer = region_function(teams->experiment, neighbours.at[i]->stack->region);
+        if (usual &&
+            (usual == outer ||
+             usual == region_function(teams->experiment, neighbours.at[i]->stack->inner_region)))
+            return usual;
+        note_one(&present, outer);
+    }
+    return usual && (member->streak < NEIGHBOURS || !only(present)) ? usual : only(present);
 }
 
 /* The odds that a worker waits at `place` while its opener is at `stack`. */
@@ -240,6 +250,7 @@ static double odds_of_waiting(const OmpTeams *teams, Id worker, Id opener, Worke
 const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place, uint64_t time_ns) {
     Id opener = opener_of(teams, worker);
     Neighbours neighbours = find_neighbours(teams, opener, time_ns);
+    teams->members[worker].root = 0;
     double odds[2 * NEIGHBOURS], sum = 0;
     for (unsigned i = 0; i < neighbours.count; i++)
         sum += odds[i] =

@@ -14,10 +14,10 @@ OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks);
 void omp_teams_free(OmpTeams *teams);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OmpTeams, omp_teams_free)
 
-/* The stack under which a worker's first Function belongs; 0 if that is ambiguous. */
+/* The stack under which the region with the body `function` belongs; 0 if that is ambiguous. */
 Id omp_teams_caller(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns);
 /* The body of the region in which a worker runs a task, or what a body ended in; 0 if unknown. */
-Id omp_teams_region(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns);
+Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns);
 /* What the opener was doing while a worker without program frames waited; NULL if unknown. */
 const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place, uint64_t time_ns);
 /* The one region that a worker ever ran, if it is nested in another; else 0. */

@@ -94,11 +94,11 @@ static Id rewrite(Rewriter *rewriter, Id thread, const OmpStack *stack, uint64_t
         return stack->stack;
     if (!stack->root)
         return place_waiting_worker(rewriter, thread, stack, time_ns);
-    Id caller = omp_teams_caller(rewriter->teams, thread, stack->root, time_ns);
-    if (!caller && region_function(rewriter->experiment, stack->region) != stack->root)
-        caller =
-            place_region(rewriter, thread,
-                         omp_teams_region(rewriter->teams, thread, stack->root, time_ns), time_ns);
+    OmpTeams *teams = rewriter->teams;
+    Id caller = region_function(rewriter->experiment, stack->region) == stack->root
+                    ? omp_teams_caller(teams, thread, stack->root, time_ns)
+                    : place_region(rewriter, thread,
+                                   omp_teams_region(teams, thread, stack->root, time_ns), time_ns);
     return graft(rewriter, caller, stack->stack);
 }
 

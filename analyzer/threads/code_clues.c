@@ -47,11 +47,14 @@ static bool text_outline(Text text, uint64_t address, Outline *outline) {
     for (Outline outline = {.address = (text).start}; \
          text_outline(text, outline_end(&outline), &outline);)
 
+static Id outer_site(const Experiment *experiment, Id site) {
+    while (experiment->sites.at[site].inlined_at)
+        site = experiment->sites.at[site].inlined_at;
+    return site;
+}
+
 Id location_outer_function(const Experiment *experiment, Id location) {
-    const Site *site = &experiment->sites.at[experiment->locations.at[location].site];
-    while (site->inlined_at)
-        site = &experiment->sites.at[site->inlined_at];
-    return site->function;
+    return experiment->sites.at[outer_site(experiment, experiment->locations.at[location].site)].function;
 }
 
 /* A sample lands on a slow instruction or just after it. Both that are asked about are as long as
@@ -224,12 +227,40 @@ Id code_clues_passed_body(const CodeClues *clues, Id location_id) {
     return 0;
 }
 
-static Id site_at(const CodeClues *clues, Id code, uint64_t address) {
+static const Line *line_at(const CodeClues *clues, Id code, uint64_t address) {
     const Line *lines = clues->experiment->lines.at, *best = lines;
     for (Id id = clues->first_line[code]; id; id = clues->next_line[id])
         if (lines[id].address <= address && lines[id].address >= best->address)
             best = &lines[id];
-    return best->site;
+    return best;
+}
+
+static uint64_t instruction_start(Text text, uint64_t address) {
+    FOR_EACH_OUTLINE (outline, text)
+        if (outline_end(&outline) > address)
+            return outline.address;
+    return 0;
+}
+
+Id code_clues_call_site(const CodeClues *clues, Id location_id) {
+    const Experiment *experiment = clues->experiment;
+    const Location *location = &experiment->locations.at[location_id];
+    Text text = text_of(experiment, location->code);
+    uint64_t call = instruction_start(text, location->address);
+    if (line_at(clues, location->code, call)->address == call)
+        return location->site;
+    /* The branch that skips an empty loop has the loop's first line, so the lowest line wins. */
+    Id best = 0;
+    bool reached = true; /* by falling through; padding is not */
+    FOR_EACH_OUTLINE (outline, text) {
+        reached = outline.flow == FLOW_NEXT ? reached : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
+        if (outline.target != call && !(reached && outline_end(&outline) == call))
+            continue;
+        Id site = outer_site(experiment, line_at(clues, location->code, outline.address)->site);
+        if (!best || experiment->sites.at[site].line < experiment->sites.at[best].line)
+            best = site;
+    }
+    return best ? best : location->site;
 }
 
 Id code_clues_tail_call(const CodeClues *clues, Id code_id, Location *from) {
@@ -250,6 +281,6 @@ Id code_clues_tail_call(const CodeClues *clues, Id code_id, Location *from) {
         address = outline_end(&outline) - 1;
     }
     if (count == 1)
-        *from = (Location){code->module, address, site_at(clues, code_id, address), code_id};
+        *from = (Location){code->module, address, line_at(clues, code_id, address)->site, code_id};
     return target;
 }

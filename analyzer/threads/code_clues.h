@@ -28,6 +28,11 @@ Id code_clues_callee(const CodeClues *clues, Id location);
 /* The OpenMP body, a Function, whose address a caller's instruction passes. */
 Id code_clues_passed_body(const CodeClues *clues, Id location);
 
+/* The Site of a call without arguments. If the compiler gave it no line, as gcc does the barrier
+ * after a loop, it seems to belong to whatever lies before it in memory; this gives the line of
+ * what runs before it instead. */
+Id code_clues_call_site(const CodeClues *clues, Id location);
+
 /* Of a Code that left no frame: the Code that all its tail calls go to. If there is only one such
  * call, `from` is filled in for it. */
 Id code_clues_tail_call(const CodeClues *clues, Id code, Location *from);

@@ -204,12 +204,15 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
     OmpCall call = {.construct = construct_of_code(experiment, callee)};
     if (!call.construct && callee) {
         Location from = {0};
-        call.construct =
-            construct_of_code(experiment, code_clues_tail_call(frames->clues, callee, &from));
+        callee = code_clues_tail_call(frames->clues, callee, &from);
+        call.construct = construct_of_code(experiment, callee);
         if (call.construct && from.site)
             call.tail_location = experiment_add_location(experiment, from);
         opener = call.tail_location;
     }
+    if (opener && call.construct == CONSTRUCT_BARRIER &&
+        name_matches_pattern(function_name(experiment, experiment->codes.at[callee].function), "GOMP_*"))
+        experiment_amend_location(experiment, opener)->site = code_clues_call_site(frames->clues, opener);
     Id seen = frames->bodies_seen[location];
     if (seen && !call.construct)
         call.construct = CONSTRUCT_PARALLEL;

@@ -8,6 +8,7 @@ static void add_to_thread(void *context, const Stretch *stretch) {
     StateTotals *totals = (StateTotals *)context + stretch->thread;
     totals->ns[stretch->state] += stretch->ns;
     totals->mpi_ns += stretch->reason == REASON_MPI ? stretch->ns : 0;
+    totals->helper_ns += stretch->reason == REASON_MPI_HELPER ? stretch->ns : 0;
 }
 
 /* By Id of thread. */
@@ -55,10 +56,11 @@ static GArray *totals_by_owner(const Selection *selection, bool by_run) {
     const Experiment *experiment = selection->experiment;
     uint32_t count = by_run ? experiment->runs.count : experiment->processes.count;
     g_autofree StateTotals *threads = sum_threads(selection), *owners = g_new0(StateTotals, count);
-    FOR_EACH_RECORD (thread, experiment->threads)
-        state_totals_add(
-            &owners[by_run ? experiment->processes.at[thread->process].run : thread->process],
-            &threads[ID_OF(thread, experiment->threads)]);
+    FOR_EACH_RECORD (thread, experiment->threads) {
+        StateTotals *totals = &threads[ID_OF(thread, experiment->threads)];
+        totals->ns[STATE_BLOCKED] -= totals->helper_ns;
+        state_totals_add(&owners[by_run ? experiment->processes.at[thread->process].run : thread->process], totals);
+    }
     return those_with_time(owners, count);
 }
 
@@ -80,7 +82,7 @@ typedef struct {
     const Experiment *experiment;
     const OwnCode *own;
     bool by_line;
-    GHashTable *sums; /* WaitSum by site or function, and reason */
+    GHashTable *sums; /* WaitSum by line or function, and reason */
     uint64_t *stack_ns;
 } WaitSums;
 
@@ -89,7 +91,8 @@ static void add_to_wait(void *context, const Stretch *stretch) {
     if (!stretch->reason)
         return;
     Id site = own_code_site(sums->own, stretch->stack);
-    uint64_t place = sums->by_line ? site : sums->experiment->sites.at[site].function;
+    const Site *own = &sums->experiment->sites.at[site];
+    uint64_t place = ((uint64_t)own->function << 28) + (sums->by_line ? own->line : 0);
     void *key = GSIZE_TO_POINTER(place * REASON_COUNT + stretch->reason);
     WaitSum *sum = g_hash_table_lookup(sums->sums, key);
     if (!sum)

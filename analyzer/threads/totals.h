@@ -8,6 +8,7 @@ typedef struct {
     Id id; /* the Thread, the Process, or the Run of a rank */
     uint64_t ns[STATE_COUNT];
     uint64_t mpi_ns; /* the spinning and blocked time that lies within MPI calls */
+    uint64_t helper_ns; /* of a thread of the MPI library's own: blocked time, left out of sums */
     uint64_t switches, migrations;
 } StateTotals;
 
@@ -31,7 +32,7 @@ typedef struct {
     Id stack; /* the one with the most time */
 } WaitTotals;
 
-/* WaitTotals for each site and reason, the longest first. */
+/* WaitTotals for each line and reason, the longest first. */
 GArray *totals_by_wait(const Selection *selection);
 /* The same for each function and reason; `site` is that of `stack`. */
 GArray *totals_by_waiting_function(const Selection *selection);

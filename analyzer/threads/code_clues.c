@@ -54,7 +54,8 @@ static Id outer_site(const Experiment *experiment, Id site) {
 }
 
 Id location_outer_function(const Experiment *experiment, Id location) {
-    return experiment->sites.at[outer_site(experiment, experiment->locations.at[location].site)].function;
+    return experiment->sites.at[outer_site(experiment, experiment->locations.at[location].site)]
+        .function;
 }
 
 /* A sample lands on a slow instruction or just after it. Both that are asked about are as long as
@@ -236,9 +237,9 @@ static const Line *line_at(const CodeClues *clues, Id code, uint64_t address) {
 }
 
 static uint64_t instruction_start(Text text, uint64_t address) {
-    FOR_EACH_OUTLINE (outline, text)
-        if (outline_end(&outline) > address)
-            return outline.address;
+    FOR_EACH_OUTLINE(outline, text)
+    if (outline_end(&outline) > address)
+        return outline.address;
     return 0;
 }
 
@@ -252,8 +253,10 @@ Id code_clues_call_site(const CodeClues *clues, Id location_id) {
     /* The branch that skips an empty loop has the loop's first line, so the lowest line wins. */
     Id best = 0;
     bool reached = true; /* by falling through; padding is not */
-    FOR_EACH_OUTLINE (outline, text) {
-        reached = outline.flow == FLOW_NEXT ? reached : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
+    FOR_EACH_OUTLINE(outline, text) {
+        reached = outline.flow == FLOW_NEXT
+                      ? reached
+                      : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
         if (outline.target != call && !(reached && outline_end(&outline) == call))
             continue;
         Id site = outer_site(experiment, line_at(clues, location->code, outline.address)->site);

@@ -211,8 +211,10 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
         opener = call.tail_location;
     }
     if (opener && call.construct == CONSTRUCT_BARRIER &&
-        name_matches_pattern(function_name(experiment, experiment->codes.at[callee].function), "GOMP_*"))
-        experiment_amend_location(experiment, opener)->site = code_clues_call_site(frames->clues, opener);
+        name_matches_pattern(function_name(experiment, experiment->codes.at[callee].function),
+                             "GOMP_*"))
+        experiment_amend_location(experiment, opener)->site =
+            code_clues_call_site(frames->clues, opener);
     Id seen = frames->bodies_seen[location];
     if (seen && !call.construct)
         call.construct = CONSTRUCT_PARALLEL;

@@ -59,7 +59,9 @@ static GArray *totals_by_owner(const Selection *selection, bool by_run) {
     FOR_EACH_RECORD (thread, experiment->threads) {
         StateTotals *totals = &threads[ID_OF(thread, experiment->threads)];
         totals->ns[STATE_BLOCKED] -= totals->helper_ns;
-        state_totals_add(&owners[by_run ? experiment->processes.at[thread->process].run : thread->process], totals);
+        state_totals_add(
+            &owners[by_run ? experiment->processes.at[thread->process].run : thread->process],
+            totals);
     }
     return those_with_time(owners, count);
 }

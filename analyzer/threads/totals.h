@@ -7,7 +7,7 @@
 typedef struct {
     Id id; /* the Thread, the Process, or the Run of a rank */
     uint64_t ns[STATE_COUNT];
-    uint64_t mpi_ns; /* the spinning and blocked time that lies within MPI calls */
+    uint64_t mpi_ns;    /* the spinning and blocked time that lies within MPI calls */
     uint64_t helper_ns; /* of a thread of the MPI library's own: blocked time, left out of sums */
     uint64_t switches, migrations;
 } StateTotals;

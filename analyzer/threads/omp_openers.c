@@ -1,7 +1,5 @@
 #include "analyzer/threads/omp_openers.h"
 
-#include "analyzer/threads/omp_stacks.h"
-
 /* Callers that take turns faster than they are sampled make short turns, and long ones only by
  * chance. So a turn is believed if it and its neighbours are not short, or if it is very long. */
 enum { PLAUSIBLE_SAMPLES = 4, CERTAIN_SAMPLES = 200 };
@@ -16,7 +14,6 @@ typedef struct {
     GArray *turns;
     Id thread;
     Id last_partial;
-    Id region;
     bool several_threads, contradicted;
 } Opened;
 
@@ -56,13 +53,9 @@ void omp_openers_add(OmpOpeners *openers, Id thread, Id function, Id under, uint
     Opened *opened = find_opened(openers, thread, function);
     if (!opened) {
         opened = g_new(Opened, 1);
-        *opened = (Opened){.region = region_function(openers->experiment, under),
-                           .turns = g_array_new(false, false, sizeof(Turn)),
-                           .thread = thread};
+        *opened = (Opened){.turns = g_array_new(false, false, sizeof(Turn)), .thread = thread};
         g_hash_table_insert(openers->opened, key_of(openers, thread, function), opened);
     }
-    if (opened->region != region_function(openers->experiment, under))
-        opened->region = 0;
     opened->several_threads |= opened->thread != thread;
     GArray *turns = opened->turns;
     if (!turns->len || g_array_index(turns, Turn, turns->len - 1).under != under)
@@ -96,11 +89,6 @@ Id omp_openers_thread(const OmpOpeners *openers, Id worker, Id function) {
 
 bool omp_openers_know(const OmpOpeners *openers, Id worker, Id function) {
     return find_opened(openers, worker, function);
-}
-
-Id omp_openers_region(const OmpOpeners *openers, Id worker, Id function) {
-    const Opened *opened = find_opened(openers, worker, function);
-    return opened ? opened->region : 0;
 }
 
 static bool is_believed(const Turn *turns, unsigned count, unsigned index) {

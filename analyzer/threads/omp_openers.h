@@ -1,4 +1,4 @@
-/* Which stack called a region's body, or a task, in a process at a given time. */
+/* Which stack called a region's body in a process at a given time. */
 #pragma once
 
 #include "common/experiment/experiment.h"
@@ -19,7 +19,5 @@ void omp_openers_add_partial(OmpOpeners *openers, Id worker, Id function, Id und
 /* The one thread of the worker's process that was seen to call `function`, or 0. */
 Id omp_openers_thread(const OmpOpeners *openers, Id worker, Id function);
 bool omp_openers_know(const OmpOpeners *openers, Id worker, Id function);
-/* The Function of the one region that it was called in, if it is no body itself; or 0. */
-Id omp_openers_region(const OmpOpeners *openers, Id worker, Id function);
 /* 0 if that is ambiguous or unknown. */
 Id omp_openers_find(const OmpOpeners *openers, Id worker, Id function, uint64_t time_ns);

@@ -35,8 +35,7 @@ static void enter_region(OmpStacks *stacks, Walk *walk, Id function) {
     so_far->inner_region = experiment_add_stack(
         experiment, (Stack){so_far->program, region_location(experiment, function)});
     so_far->region = so_far->region ? so_far->region : so_far->inner_region;
-    so_far->entered = function;
-    so_far->under = so_far->program;
+    so_far->entered = 0;
 }
 
 /* Gives the region that the present call opened a frame, for what happens in it but not under its
@@ -107,7 +106,6 @@ static void leave_runtime(OmpStacks *stacks, Walk *walk, Id function, Callback c
     } else {
         push_opened_region(stacks, walk);
         so_far->entered = function;
-        so_far->under = so_far->inner_region;
     }
     if (first) {
         so_far->root = function;
@@ -123,6 +121,7 @@ static Walk step(OmpStacks *stacks, Id id) {
     const OmpFrame *frame = omp_frame(stacks->frames, stack.location);
     Callback callback =
         omp_frame(stacks->frames, stacks->experiment->stacks.at[stack.caller].location)->callback;
+    walk.so_far.truncated |= !stack.location;
     if (!walk.in_runtime && frame->owner == FRAME_RUNTIME)
         enter_runtime(stacks, &walk, id);
     else if (walk.in_runtime && (frame->owner == FRAME_PROGRAM ||

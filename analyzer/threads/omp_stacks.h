@@ -18,13 +18,12 @@ typedef struct {
     /* The outermost and innermost regions, each as the stack of its opener and a region_location().
      */
     Id region, inner_region;
-    /* The Function that the runtime called last, and the stack that it belongs under. */
-    Id entered, under;
-    Id root;           /* of a worker: the Function that the runtime called first */
-    Id module;         /* of the runtime's leaf, if there is one */
+    Id entered; /* the Function that the runtime called last, unless that is a region's body */
+    Id root;    /* of a worker: the Function that the runtime called first */
+    Id module;  /* of the runtime's leaf, if there is one */
     uint8_t construct; /* likewise */
     uint8_t place;     /* a WorkerPlace */
-    bool at_system_call, worker;
+    bool at_system_call, worker, truncated;
 } OmpStack;
 
 typedef struct OmpStacks OmpStacks;

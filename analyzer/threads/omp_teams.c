@@ -31,7 +31,8 @@ struct OmpTeams {
     Teammate *members;     /* by Thread */
     Id *process_openers;   /* by Process: a Thread, or SEVERAL */
     GHashTable *region_ns; /* by thread and outermost region's Function */
-    GHashTable *outermost; /* the Functions that were seen as such */
+    Id *usual_regions;     /* by Function that the runtime calls: a body's Function, or SEVERAL */
+    bool *outermost;       /* by Function: the body of a region that is in no other */
 };
 
 /* `ns` of a thread's time within the moment. */
@@ -78,6 +79,9 @@ static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns)
     member->is_worker |= moment.stack->worker;
     if (!moment.stack->region)
         return;
+    if (moment.stack->entered)
+        note_one(&teams->usual_regions[moment.stack->entered],
+                 region_function(teams->experiment, moment.stack->inner_region));
     member->opens |= !moment.stack->worker;
     g_hash_table_insert(teams->region_ns, region_key(teams, thread, moment.stack->region),
                         GSIZE_TO_POINTER(region_ns(teams, thread, moment.stack->region) + ns));
@@ -103,49 +107,56 @@ static int compare_moments(const void *a, const void *b) {
     return (first->to_ns > second->to_ns) - (first->to_ns < second->to_ns);
 }
 
+static void learn_opening(OmpTeams *teams, Id thread, const Moment *moment, Id region) {
+    const Experiment *experiment = teams->experiment;
+    Id caller = experiment->stacks.at[region].caller;
+    if (caller && !moment->stack->truncated) /* that would only contradict the whole stacks */
+        omp_openers_add(teams->openers, thread, region_function(experiment, region), caller,
+                        moment->from_ns, moment->to_ns,
+                        MAX((moment->to_ns - moment->from_ns) / MILLISECOND_NS, 1));
+}
+
 static void learn_opener(OmpTeams *teams, Id thread) {
     const Experiment *experiment = teams->experiment;
     GArray *moments = teams->members[thread].moments;
     g_array_sort(moments, compare_moments);
     note_one(&teams->process_openers[experiment->threads.at[thread].process], thread);
-    for (const Moment *moment = (const Moment *)moments->data;
-         moment < (const Moment *)moments->data + moments->len; moment++) {
-        const OmpStack *stack = moment->stack;
-        Id outer = region_function(experiment, stack->region);
-        Id caller = experiment->stacks.at[stack->region].caller;
-        uint64_t samples = MAX((moment->to_ns - moment->from_ns) / MILLISECOND_NS, 1);
-        /* A truncated stack would only contradict the whole ones. */
-        if (!caller || !experiment->stacks.at[caller].location)
-            continue;
-        g_hash_table_add(teams->outermost, GUINT_TO_POINTER(outer));
-        omp_openers_add(teams->openers, thread, outer, caller, moment->from_ns, moment->to_ns,
-                        samples);
-        if (stack->under != caller || stack->entered != outer)
-            omp_openers_add(teams->openers, thread, stack->entered, stack->under, moment->from_ns,
-                            moment->to_ns, samples);
+    for (unsigned i = 0; i < moments->len; i++) {
+        const Moment *moment = &g_array_index(moments, Moment, i);
+        learn_opening(teams, thread, moment, moment->stack->region);
+        if (moment->stack->inner_region != moment->stack->region)
+            learn_opening(teams, thread, moment, moment->stack->inner_region);
+        teams->outermost[region_function(experiment, moment->stack->region)] = true;
     }
 }
 
 static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns G_GNUC_UNUSED) {
+    const Experiment *experiment = teams->experiment;
     const OmpStack *stack = moment.stack;
     if (!stack->root)
         return;
     Teammate *member = &teams->members[thread];
-    note_one(&member->opener, omp_openers_thread(teams->openers, thread, stack->root));
-    note_one(&member->region, region_function(teams->experiment, stack->region));
-    if (stack->under)
-        omp_openers_add_partial(teams->openers, thread, stack->entered, stack->under);
+    Id body = region_function(experiment, stack->region) == stack->root
+                  ? stack->root
+                  : only(teams->usual_regions[stack->root]);
+    note_one(&member->region, body);
+    note_one(&member->opener, omp_openers_thread(teams->openers, thread, body));
+    Id nested_caller = experiment->stacks.at[stack->inner_region].caller;
+    if (nested_caller)
+        omp_openers_add_partial(teams->openers, thread,
+                                region_function(experiment, stack->inner_region), nested_caller);
 }
 
 OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
     OmpTeams *teams = g_new(OmpTeams, 1);
-    *teams = (OmpTeams){experiment,
-                        stacks,
-                        omp_openers_new(experiment),
-                        g_new0(Teammate, experiment->threads.count),
-                        g_new0(Id, experiment->processes.count),
-                        g_hash_table_new(NULL, NULL),
-                        g_hash_table_new(NULL, NULL)};
+    *teams = (OmpTeams){.experiment = experiment,
+                        .stacks = stacks,
+                        .openers = omp_openers_new(experiment),
+                        .members = g_new0(Teammate, experiment->threads.count),
+                        .process_openers = g_new0(Id, experiment->processes.count),
+                        .region_ns = g_hash_table_new(NULL, NULL),
+                        .usual_regions = g_new0(Id, experiment->functions.count),
+                        .outermost = g_new0(bool, experiment->functions.count)};
     visit_moments(teams, count_moment);
     for (Teammate *member = teams->members; member < teams->members + experiment->threads.count;
          member++)
@@ -166,9 +177,10 @@ void omp_teams_free(OmpTeams *teams) {
         g_clear_pointer(&teams->members[thread].moments, g_array_unref);
     omp_openers_free(teams->openers);
     g_free(teams->members);
+    g_free(teams->usual_regions);
     g_free(teams->process_openers);
     g_hash_table_unref(teams->region_ns);
-    g_hash_table_unref(teams->outermost);
+    g_free(teams->outermost);
     g_free(teams);
 }
 
@@ -219,7 +231,7 @@ Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
     Teammate *member = &teams->members[worker];
     member->streak = member->root == function ? member->streak + 1 : 0;
     member->root = function;
-    Id usual = omp_openers_region(teams->openers, worker, function), present = 0;
+    Id usual = only(teams->usual_regions[function]), present = 0;
     Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
     for (unsigned i = 0; i < neighbours.count; i++) {
         Id outer = region_function(teams->experiment, neighbours.at[i]->stack->region);
@@ -265,8 +277,6 @@ const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place,
 
 Id omp_teams_nested_region(const OmpTeams *teams, Id worker) {
     Id region = only(teams->members[worker].region);
-    return omp_openers_know(teams->openers, worker, region) &&
-                   !g_hash_table_contains(teams->outermost, GUINT_TO_POINTER(region))
-               ? region
-               : 0;
+    return omp_openers_know(teams->openers, worker, region) && !teams->outermost[region] ? region
+                                                                                         : 0;
 }

@@ -36,7 +36,8 @@ def check_phases(compiler, *flags):
     regions = {row["function"]: row for row in rows("regions")}
     for name, seconds in (("balanced", 0.4), ("slow_opener", 0.24), ("slow_worker", 0.2)):
         assert abs(regions[name]["work_seconds"] - seconds) < 0.06, regions
-    assert regions["slow_worker"]["imbalance_percent"] > 5 + regions["balanced"]["imbalance_percent"]
+    assert regions["slow_worker"]["imbalance_percent"] > 20, regions
+    assert regions["balanced"]["imbalance_percent"] < 10, regions
 
     stacks = folded("--thread", "2")
     assert samples_with(stacks, "main", "phases", "work") >= 0.9 * samples_with(stacks, "work")
@@ -122,7 +123,7 @@ def test_barriers_of_sp_are_at_their_loops():
         collect(sample("sp", compiler=compiler), "S", "initial",
                 env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
         barriers = [row for row in rows("waits", "--by", "line")
-                    if row["reason"] == "omp barrier" and row["file"] and row["file"].endswith("lhs.c")]
+                    if row["reason"] == "omp barrier" and "lhs.c" in str(row["file"])]
         assert barriers, compiler
         for row in barriers:
             assert row["function"][:4] in ("lhsx", "lhsy", "lhsz"), row

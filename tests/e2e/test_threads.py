@@ -26,7 +26,8 @@ def preempted_seconds():
 def assert_states_add_up(slack_seconds=0.002):
     for row in rows("threads"):
         lifetime = row["lifetime_seconds"]
-        assert abs(sum(row[state] for state in STATES) - lifetime) <= 0.02 * lifetime + slack_seconds, row
+        error = abs(sum(row[state] for state in STATES) - lifetime)
+        assert error <= 0.02 * lifetime + slack_seconds, row
 
 
 def assert_known_waits(result, slack_seconds=0):

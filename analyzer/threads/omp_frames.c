@@ -78,15 +78,22 @@ static bool stack_is_in(const OmpFrames *frames, Id stack, const char *pattern) 
         function_name(frames->experiment, frame_of_stack(frames, stack)->function), pattern);
 }
 
+static bool is_in_loader(const Experiment *experiment, Id stack) {
+    Id module = experiment->locations.at[experiment->stacks.at[stack].location].module;
+    return name_matches_pattern(module_file_name(experiment, &experiment->modules.at[module]),
+                                "ld-*");
+}
+
 bool omp_starts_worker(const OmpFrames *frames, Id stack) {
     const Stack *stacks = frames->experiment->stacks.at;
     const OmpFrame *frame = frame_of_stack(frames, stack);
     if (frame->owner != FRAME_RUNTIME || frame->construct || !stacks[stack].caller)
         return false;
-    /* Under the C library's start of a thread there are only a few frames. */
+    /* The C library starts a thread in a few frames; the loader runs the runtime's constructor. */
     unsigned depth = 0;
     for (Id caller = stacks[stack].caller; caller; caller = stacks[caller].caller)
-        if (frame_of_stack(frames, caller)->owner != FRAME_SYSTEM || ++depth > 3)
+        if (frame_of_stack(frames, caller)->owner != FRAME_SYSTEM || ++depth > 3 ||
+            is_in_loader(frames->experiment, caller))
             return false;
     return true;
 }

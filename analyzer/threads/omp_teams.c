@@ -15,7 +15,7 @@ typedef struct {
 } Moment;
 
 typedef struct {
-    bool is_worker, opens;
+    bool opens;
     GArray *moments; /* of a thread that opens regions, in order of time */
     Id opener;       /* of a worker: a Thread, or SEVERAL */
     Id region;       /* of a worker: the Function of the body that it ran, or SEVERAL */
@@ -76,7 +76,6 @@ static uint64_t region_ns(const OmpTeams *teams, Id thread, Id region) {
 
 static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) {
     Teammate *member = &teams->members[thread];
-    member->is_worker |= moment.stack->worker;
     if (!moment.stack->region)
         return;
     if (moment.stack->entered)
@@ -160,7 +159,7 @@ OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
     visit_moments(teams, count_moment);
     for (Teammate *member = teams->members; member < teams->members + experiment->threads.count;
          member++)
-        if (member->opens && !member->is_worker)
+        if (member->opens)
             member->moments = g_array_new(false, false, sizeof(Moment));
     visit_moments(teams, keep_moment);
     for (Id thread = 1; thread < experiment->threads.count; thread++)

@@ -43,7 +43,8 @@ static void add_blocked(const Profile *profile, ThreadTime *time, const ThreadOr
                            wait->stack,
                            cpu,
                            STATE_BLOCKED,
-                           reasons_of_blocked(reasons, wait->stack, wait->cause)};
+                           reasons_of_blocked(reasons, wait->stack, wait->cause),
+                           false};
         g_array_append_val(time->others, stretch);
     }
 }
@@ -112,7 +113,8 @@ static Stretch sample_stretch(const Reasons *reasons, const Sample *sample) {
                      sample->stack,
                      sample->cpu,
                      reason ? STATE_SPIN : STATE_WORK,
-                     reason};
+                     reason,
+                     true};
 }
 
 void thread_time_visit(const Selection *selection, StretchVisitor *visit, void *context) {

@@ -24,6 +24,7 @@ typedef struct {
     uint16_t cpu;
     uint8_t state;
     uint8_t reason; /* REASON_NONE unless spinning or blocked */
+    bool sampled;   /* it is a sample; those of a thread come first, in order of time */
 } Stretch;
 
 /* Whether blocked and preempted time were measured; migrations need MEASURED_SWITCHES too. */

@@ -42,9 +42,13 @@ typedef struct {
     Id function;      /* the region's body, which has its name, file and line */
     unsigned threads; /* seen in it */
     uint64_t work_ns;
-    uint64_t wait_ns;    /* spinning or blocked, for any reason */
-    uint64_t barrier_ns; /* of that: at its barriers, its end included */
-    /* Of barrier_ns, what is due to threads with less work than the busiest of their process. */
+    uint64_t wait_ns;        /* spinning or blocked, for any reason */
+    uint64_t barrier_ns;     /* of that: at its barriers, its end included */
+    uint64_t end_barrier_ns; /* of that: at its end */
+    uint64_t fork_ns;        /* of wait_ns: while the team is started */
+    Id barrier_site;         /* the own_code_site() with the most time at barriers */
+    /* Of barrier_ns, what unequal work explains: a thread has less to do than the busiest of its
+     * process, or waits far longer at a time than a barrier takes. */
     uint64_t imbalance_ns;
     Id busiest_thread;
     uint64_t busiest_work_ns;
@@ -52,6 +56,9 @@ typedef struct {
 
 /* RegionTotals, the longest first. */
 GArray *totals_by_region(const Selection *selection);
+
+/* By Stack: the body's Function of its innermost region, or 0. Kept with the profile. */
+const Id *regions_of_stacks(const Profile *profile);
 
 /* An array of uint64_t: element k is the wall time in which k threads were working, rather than
  * spinning, blocked or preempted. It ends with the highest k that has any. */

@@ -12,6 +12,7 @@
 enum {
     WHOLE_UP_TO_INSTRUCTIONS = 120,
     MAX_INDENTS = 5,
+    ROOMY_WIDTH = 100,
     MAX_QUOTED = 64,
     MAX_SUCCESSORS_SHOWN = 8,
     MAX_INLINING = 256
@@ -283,7 +284,8 @@ static void add_heading(const Lister *lister) {
 }
 
 static void add_columns(const Annotation *annotation) {
-    static const Column columns[] = {
+    unsigned detail = annotation->selection->query->width < ROOMY_WIDTH ? COLUMN_OPTIONAL : 0;
+    const Column columns[] = {
         {"function", "Function", COLUMN_KEY | COLUMN_DATA_ONLY},
         {"block", "Block", COLUMN_DATA_ONLY},
         {"address", "Address", COLUMN_KEY},
@@ -291,7 +293,7 @@ static void add_columns(const Annotation *annotation) {
         {"instruction", "Code", 0},
         {"loop_depth", "Loop depth", COLUMN_DATA_ONLY},
         {"successors", "Successors", COLUMN_DATA_ONLY},
-        {"file", "Line", 0},
+        {"file", "Line", detail},
         {"line", "", COLUMN_JOINED},
         {"source", "Source", COLUMN_DATA_ONLY},
         {"inlined", "Inlined", COLUMN_DATA_ONLY},

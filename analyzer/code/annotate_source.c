@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "analyzer/code/annotate.h"
 #include "analyzer/code/code_index.h"
 #include "analyzer/numbering.h"
@@ -113,7 +115,17 @@ static void add_plain_lines(Lister *lister, const Span *function, uint32_t first
         add_line(lister, function->function, function->file, line, NO_KEY);
 }
 
-static void add_function(Lister *lister, const Span *function) {
+/* The closing brace of an inlined function has no code. */
+static void take_in_closing_brace(const Lister *lister, Span *function) {
+    const char *last = source_texts_line(lister->annotation->texts, function->file, function->last);
+    const char *next =
+        source_texts_line(lister->annotation->texts, function->file, function->last + 1);
+    function->last += last && next && next[strspn(next, " \t")] == '}' && last[0] != '}' &&
+                      strspn(next, " \t") < strspn(last, " \t");
+}
+
+static void add_function(Lister *lister, Span *function) {
+    take_in_closing_brace(lister, function);
     uint64_t context = lister->elides ? CONTEXT_LINES : UINT32_MAX;
     uint64_t wanted_until = function->first + (lister->elides ? 0 : context);
     for (; lister->next < lister->coded->len; lister->next++) {
@@ -143,7 +155,7 @@ void annotate_source(const Annotation *annotation) {
     table_add_columns(annotation->table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(annotation->table, selection, annotation->layout);
     annotation->table->prune_by =
-        annotation->layout == COSTS_SELF_FIRST ? "self_percent" : "total_percent";
+        annotation->layout == COSTS_TOTAL_FIRST ? "total_percent" : "self_percent";
     annotation->table->empty = "No lines to show.";
 
     g_autofree uint32_t *keys = g_new0(uint32_t, selection->experiment->sites.count);

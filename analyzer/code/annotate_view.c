@@ -20,6 +20,13 @@ static bool has_lines(const Experiment *experiment, const bool *matches) {
     return false;
 }
 
+/* Where a function calls next to nothing, totals would only repeat the self costs. */
+static CostLayout layout_for(double self, double total, bool as_code) {
+    return self >= 0.97 * total           ? COSTS_SELF_ONLY
+           : as_code || 2 * self >= total ? COSTS_SELF_FIRST
+                                          : COSTS_TOTAL_FIRST;
+}
+
 static Table *build_annotation(const Selection *selection, GError **error) {
     const Query *query = selection->query;
     g_autofree bool *matches = g_new0(bool, selection->experiment->functions.count);
@@ -37,14 +44,9 @@ static Table *build_annotation(const Selection *selection, GError **error) {
     bool is_listing =
         query->for_people && !query->sort && (query->top == TOP_DEFAULT || query->top == TOP_ALL);
     bool as_code = query->assembly || query->collapse;
-    Annotation annotation = {selection,
-                             matches,
-                             .layout = as_code || 2 * self >= total ? COSTS_SELF_FIRST
-                                                                    : COSTS_TOTAL_FIRST,
-                             table,
-                             texts,
-                             is_listing,
-                             is_listing && query->top == TOP_DEFAULT};
+    Annotation annotation = {
+        selection, matches,    .layout = layout_for(self, total, as_code), table,
+        texts,     is_listing, is_listing && query->top == TOP_DEFAULT};
     (as_code ? annotate_assembly : annotate_source)(&annotation);
     if (!as_code && !has_lines(selection->experiment, matches))
         table_note(table,

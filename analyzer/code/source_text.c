@@ -117,6 +117,10 @@ uint32_t source_texts_line_count(SourceTexts *texts, Id file) {
     return text_of(texts, file)->lines->len;
 }
 
+const char *source_texts_path(SourceTexts *texts, Id file) {
+    return text_of(texts, file)->path;
+}
+
 const char *source_texts_line(SourceTexts *texts, Id file, uint32_t line) {
     const GPtrArray *lines = text_of(texts, file)->lines;
     return line && line <= lines->len ? lines->pdata[line - 1] : NULL;

@@ -16,6 +16,7 @@ const char *const diff_keys[] = {"function", "module",  "line", "loop",
 #define FALSE_ALARM_RATE 0.01
 /* A row with fewer samples can never stand out, so it raises no bar for the others. */
 enum { FEWEST_TELLING_SAMPLES = 9 };
+enum { FEWEST_ROWS_SHOWN = 8 };
 
 /* What is compared: the samples, the event that ranks, then the other events that both have. */
 enum { SAMPLES, RANKING, MEASURE_LIMIT = 16 };
@@ -235,6 +236,8 @@ static const char *verdict_on(const Diff *diff, const Change *change) {
     bool is_time = diff->selections[NEW]->is_time;
     if (!is_significant(change))
         return "";
+    if (!change->values[OLD][RANKING] || !change->values[NEW][RANKING])
+        return change->values[NEW][RANKING] ? "new" : "gone";
     return delta_of(change, RANKING) > 0 ? (is_time ? "slower" : "more")
                                          : (is_time ? "faster" : "fewer");
 }
@@ -285,9 +288,15 @@ static const char *describe_whole(Table *table, const Diff *diff, Growth *growth
                         FORMATTED(cell_nanoseconds(new->profile->wall_ns)));
 }
 
+static unsigned count_significant(const Diff *diff) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < diff->changes->len; i++)
+        count += is_significant(&g_array_index(diff->changes, Change, i));
+    return count;
+}
+
 static void add_notes(Table *table, const Diff *diff) {
-    const Change *first = (const Change *)diff->changes->data;
-    if (!diff->changes->len || !is_significant(first))
+    if (!count_significant(diff))
         table_note(table, "No row changed by more than the noise.");
     if (profile_measured(diff->selections[OLD]->profile, MEASURED_KERNEL) !=
         profile_measured(diff->selections[NEW]->profile, MEASURED_KERNEL))
@@ -304,7 +313,7 @@ static Table *build_table(Diff *diff, bool for_people, Growth *growth) {
     judge_changes(diff);
     Table *table = table_new();
     table->view = "diff";
-    table->default_top = USUAL_TOP;
+    table->default_top = CLAMP(count_significant(diff), FEWEST_ROWS_SHOWN, USUAL_TOP);
     table->empty = "Neither run has samples here.";
     add_columns(table, diff);
     for (unsigned i = 0; i < diff->changes->len; i++)

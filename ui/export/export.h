@@ -14,4 +14,4 @@ Exporter export_pprof;
 /* Chrome's trace events, as Perfetto reads. */
 Exporter export_trace;
 /* One page that needs nothing else. */
-Exporter export_html __attribute__((weak));
+Exporter export_html;

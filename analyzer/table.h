@@ -172,6 +172,7 @@ typedef struct Table {
     /* The column by which query_run() sorts siblings unless the query names one; numbers fall and
      * text rises, and ties keep their order. With NULL, rows stay as they were added. */
     const char *sort;
+    bool sorts_top_only; /* rows beneath depth 0 keep their order */
     /* How many rows people see unless the query says; 0 for all. It counts rows of depth 0, which
      * keep all beneath them... */
     unsigned default_top;

@@ -81,7 +81,8 @@ static Entry *list_entries(const Table *table) {
         while (parent && table->rows[parent - 1]->depth >= table->rows[i]->depth)
             parent = entries[parent - 1].parent;
         group += starts_group(table, grouped_by, i);
-        entries[i] = (Entry){table->rows[i], i + 1, parent, group};
+        bool is_fixed = parent && table->sorts_top_only; /* as a group of its own */
+        entries[i] = (Entry){table->rows[i], i + 1, parent, is_fixed ? i : group};
     }
     return entries;
 }

@@ -23,7 +23,7 @@ function barOf(percent) {
 
 function cellElement(column, row) {
   const cell = row.cells.get(column.name);
-  if (!cell) return element("td");
+  if (!cell) return element(`td.${column.sample.kind}`);
   const suffix = row.cells.get(column.next?.name);
   const ink = cell.ink || (cell.value === 0 && column.leading ? "dim" : "");
   const node = element(`td.${cell.kind}.${ink}.${column.wrapped ? "wrapped" : ""}`,

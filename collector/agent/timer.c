@@ -186,16 +186,16 @@ static void stop_timer(void) {
     send_new_name();
 }
 
-void timer_enter_thread(pid_t parent_tid, size_t stack_bytes) {
+void timer_enter_thread(pid_t parent_tid, size_t stack_bytes, void *signal_stack) {
     /* The library puts a thread's descriptor at the top of its stack, and a little more above. */
     thread.stack_start = (uintptr_t)pthread_self() - stack_bytes + MIN(stack_bytes, PAGE_BYTES);
     thread.stack_end = MIN((uintptr_t)__builtin_frame_address(0) + 1024, (uintptr_t)pthread_self());
     pthread_setspecific(thread_end_key, &thread);
-    timer_signal_enter_thread();
+    timer_signal_enter_thread(signal_stack);
     start_timer(TIMER_FORK, process.pid, parent_tid);
 }
 
-/* Runs in the last round of the thread's destructors, so that the program's own are sampled. */
+/* Waits for the second round of the thread's destructors, so that the program's own are sampled. */
 static void leave_thread(void *round) {
     if (round == &thread) {
         pthread_setspecific(thread_end_key, &thread_end_key);
@@ -243,7 +243,7 @@ void timer_start(void *shared) {
     thread.stack_start = thread.stack_end - MIN(limit.rlim_cur, UINT64_C(1) << 34);
     thread.counted_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     timer_signal_install(handle_timer);
-    timer_signal_enter_thread();
+    timer_signal_enter_thread(timer_signal_take_stack());
     start_timer(TIMER_EXEC, getppid(), getppid());
     send_maps();
 }

@@ -11,12 +11,13 @@
 #include "common/isa/frames.h"
 
 /* Generous, since the program's own SA_ONSTACK handlers run here if it gave them no stack. */
-enum { SIGNAL_STACK_BYTES = 256 << 10 };
+enum { SIGNAL_STACK_BYTES = 256 << 10, SPARE_STACKS = 64 };
 
 typedef void SignalHandler(int number, siginfo_t *info, void *context);
 
 static void (*timer_handler)(ucontext_t *context);
 static SignalHandler *_Atomic library_handler;
+static void *_Atomic spare_stacks[SPARE_STACKS];
 static THREAD_LOCAL void *signal_stack;
 
 DEFINE_SIGNAL_RESTORER(return_from_signal);
@@ -62,11 +63,29 @@ static bool use_signal_stack(void) {
     return syscall(SYS_sigaltstack, &stack, NULL) == 0;
 }
 
-void timer_signal_enter_thread(void) {
+void *timer_signal_take_stack(void) {
+    for (size_t i = 0; i < SPARE_STACKS; i++) {
+        void *stack = spare_stacks[i] ? atomic_exchange(&spare_stacks[i], NULL) : NULL;
+        if (stack)
+            return stack;
+    }
+    return agent_map(SIGNAL_STACK_BYTES);
+}
+
+void timer_signal_return_stack(void *stack) {
+    for (size_t i = 0; i < SPARE_STACKS; i++) {
+        void *none = NULL;
+        if (atomic_compare_exchange_strong(&spare_stacks[i], &none, stack))
+            return;
+    }
+    syscall(SYS_munmap, stack, SIGNAL_STACK_BYTES);
+}
+
+void timer_signal_enter_thread(void *stack) {
     uint64_t mask = UINT64_C(1) << (TIMER_SIGNAL - 1);
     syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
     stack_t present;
-    signal_stack = agent_map(SIGNAL_STACK_BYTES);
+    signal_stack = stack;
     if (signal_stack && syscall(SYS_sigaltstack, NULL, &present) == 0 &&
         (present.ss_flags & SS_DISABLE))
         use_signal_stack();
@@ -77,7 +96,7 @@ void timer_signal_leave_thread(void) {
     if (!signal_stack || syscall(SYS_sigaltstack, NULL, &present) != 0 ||
         (present.ss_sp == signal_stack && syscall(SYS_sigaltstack, &none, NULL) != 0))
         return;
-    syscall(SYS_munmap, signal_stack, SIGNAL_STACK_BYTES);
+    timer_signal_return_stack(signal_stack);
     signal_stack = NULL;
 }
 

@@ -8,7 +8,7 @@
 #include "collector/agent/agent.h"
 #include "collector/agent/timer.h"
 
-/* On a page of its own: a new thread that called free() would get an arena that it never wanted. */
+/* Travels on the thread's signal stack: a new thread that called free() would get an arena. */
 typedef struct {
     void *function, *argument;
     pid_t parent_tid;
@@ -27,23 +27,17 @@ static size_t stack_bytes_of(const pthread_attr_t *attributes) {
 /* NULL if the thread is not to be sampled. */
 static ThreadStart *prepare(void *function, void *argument, const pthread_attr_t *attributes) {
     agent_start(); /* a library's constructor may run before ours, and start threads */
-    ThreadStart *start = timer_is_on() ? agent_map(sizeof *start) : NULL;
+    ThreadStart *start = timer_is_on() ? timer_signal_take_stack() : NULL;
     if (start)
         *start = (ThreadStart){function, argument, (pid_t)syscall(SYS_gettid),
                                stack_bytes_of(attributes)};
     return start;
 }
 
-static ThreadStart consume(ThreadStart *start) {
-    ThreadStart copy = *start;
-    syscall(SYS_munmap, start, sizeof *start);
-    return copy;
-}
-
 static __attribute__((noinline)) void *enter(ThreadStart *start, void **argument) {
     int saved_errno = errno;
-    ThreadStart copy = consume(start);
-    timer_enter_thread(copy.parent_tid, copy.stack_bytes);
+    ThreadStart copy = *start;
+    timer_enter_thread(copy.parent_tid, copy.stack_bytes, start);
     errno = saved_errno;
     *argument = copy.argument;
     return copy.function;
@@ -69,7 +63,7 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
         return NEXT(pthread_create)(thread, attributes, function, argument);
     int result = NEXT(pthread_create)(thread, attributes, run_posix_thread, start);
     if (result != 0)
-        consume(start);
+        timer_signal_return_stack(start);
     return result;
 }
 
@@ -79,6 +73,6 @@ EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) 
         return NEXT(thrd_create)(thread, function, argument);
     int result = NEXT(thrd_create)(thread, run_c11_thread, start);
     if (result != thrd_success)
-        consume(start);
+        timer_signal_return_stack(start);
     return result;
 }

@@ -256,7 +256,7 @@ static void *create(Recorder *recorder, Launch *launch, GError **error) {
     const char *obstacle = preload_obstacle(launch);
     if (obstacle) {
         experiment_note(recorder->experiment,
-                        "heap blocks are not named: the program %s, so it ran without the agent",
+                        "Heap blocks are not named: the program %s, so it ran without the agent.",
                         obstacle);
         return NULL;
     }
@@ -282,7 +282,7 @@ static void start(void *state, pid_t pid) {
         recorder_run(heap->recorder)->measured |= MEASURED_FIRST_TOUCH;
     else
         experiment_note(heap->recorder->experiment,
-                        "first touch was not measured: page faults cannot be sampled (%s)",
+                        "First touch was not measured: page faults cannot be sampled (%s).",
                         g_strerror(errno));
 }
 
@@ -339,9 +339,9 @@ static void flush(void *state, uint64_t now_ns, bool last) {
     Experiment *experiment = heap->recorder->experiment;
     if (heap->bypassed)
         experiment_note(experiment,
-                        "heap blocks are not named in a program that has its own malloc");
+                        "Heap blocks are not named in a program that has its own malloc.");
     if (heap->area->lost_ns)
-        experiment_note(experiment, "some heap blocks are not named: the collector fell behind");
+        experiment_note(experiment, "Some heap blocks are not named: the collector fell behind.");
 }
 
 static void heap_free(void *state) {

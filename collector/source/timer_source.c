@@ -94,10 +94,11 @@ static void note_unfollowed(TimerSource *timer, const Letter *letter) {
         return;
     char *path = timer_message_text(letter);
     if (g_hash_table_add(timer->unfollowed, path))
-        experiment_note(timer->recorder->experiment,
-                        "%s and its children were not sampled: CPU timers cannot enter a static, "
-                        "setuid or foreign program",
-                        path);
+        experiment_note(
+            timer->recorder->experiment,
+            "The program %s was not sampled: CPU timers cannot enter one that is static, "
+            "setuid or built for another system.",
+            path);
 }
 
 static void add_letter(TimerSource *timer, const Letter *letter) {
@@ -181,7 +182,7 @@ static void account(Source *source) {
     if (timer->area->untimed_threads && !timer->noted_untimed) {
         timer->noted_untimed = true;
         experiment_note(timer->recorder->experiment,
-                        "some threads were not sampled, as they got no timer: raise `ulimit -i`");
+                        "Some threads were not sampled, as they got no timer: raise `ulimit -i`.");
     }
 }
 
@@ -194,6 +195,21 @@ static void timer_free(Source *source) {
     inbox_free(timer->inbox);
     preload_unshare(timer->area);
     g_free(timer);
+}
+
+/* The kernel looks at CPU timers once a tick, which is the resolution of its coarse clock. */
+static void set_frequency(Recorder *recorder, TimerArea *area) {
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    unsigned asked_hz = recorder->options->frequency_hz,
+             wanted_hz = asked_hz ?: DEFAULT_FREQUENCY_HZ;
+    unsigned tick_hz = (SECOND_NS + tick.tv_nsec / 2) / tick.tv_nsec;
+    area->period_ns = SECOND_NS / MIN(wanted_hz, 4 * tick_hz);
+    recorder_run(recorder)->frequency_hz = MIN(wanted_hz, tick_hz);
+    if (asked_hz > tick_hz)
+        experiment_note(recorder->experiment,
+                        "CPU timers fire at most %u times a second here, so -F %u was not reached.",
+                        tick_hz, asked_hz);
 }
 
 Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error) {
@@ -216,8 +232,7 @@ Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error) {
         return NULL;
     Experiment *experiment = recorder->experiment;
     Run *run = recorder_run(recorder);
-    run->frequency_hz = recorder->options->frequency_hz ?: DEFAULT_FREQUENCY_HZ;
-    area->period_ns = SECOND_NS / run->frequency_hz;
+    set_frequency(recorder, area);
     run->source = experiment_add_string(experiment, "cpu-timer");
     run->measured |= MEASURED_STACKS | MEASURED_CPU_TIME | MEASURED_CPU_NUMBERS;
     Event event = {.name = experiment_add_string(experiment, "task-clock"), .type = EVENT_TIME};

@@ -1,35 +1,32 @@
 #include "collector/unwind/backlog.h"
 
-#include "collector/unwind/live_memory.h"
+#include "collector/unwind/look.h"
 #include "collector/unwind/sightings.h"
 #include "common/clock.h"
 
 #define MEMORY_NS (3 * SECOND_NS) /* for how long evidence is kept */
-#define LOOK_INTERVAL_NS (2 * MILLISECOND_NS)
 /* Samples of a thread that are no further apart than this are neighbours. */
 #define NEIGHBOUR_NS (8 * MILLISECOND_NS)
+/* The mean time between looks; and once the callers have long been the same. */
+#define LOOK_INTERVAL_NS (2 * MILLISECOND_NS)
+#define STEADY_INTERVAL_NS (8 * MILLISECOND_NS)
+/* A prompt look comes up to this long after the sample that is expected. */
+#define PROMPT_JITTER_NS (40 * MICROSECOND_NS)
+/* Looks stay prompt for this long after a sample that needed it. */
+#define PROMPT_FOR_NS (50 * MILLISECOND_NS)
 
 enum {
-    DEEP_FRAMES = 16,   /* a frame with this many below it outlives them by far */
-    OVERLAP_FRAMES = 8, /* so many frames under a deep one must agree with other evidence */
-    MARK_LIMIT = 32,
+    DEEP_FRAMES = 16, /* a frame with this many below it outlives them by far */
     LOOKS_PER_TICK = 4,
-    /* A frame that has been seen this often is looked at a third as often. */
-    FAMILIAR_SIGHTINGS = 256,
-    /* Looking takes no more than one part in this of a thread's time. */
-    LOOK_COST_RATIO = 50,
+    FAMILIAR_SIGHTINGS = 32,
+    STEADY_SIGHTINGS = 256,
 };
-
-/* A word that a call left on the stack, and that stays until it returns. */
-typedef struct {
-    uint64_t address, word;
-} Mark;
 
 typedef struct {
     OpenSample open;
-    Mark marks[MARK_LIMIT];
-    unsigned mark_count;
+    Marks marks; /* of a deep one */
     size_t bytes;
+    Id own_callers; /* as read while all its marks still stood, or 0 */
     Judgement judgement;
     Id callers;
     Frame frames[]; /* and then the leaves */
@@ -40,18 +37,17 @@ struct Backlog {
     const LiveThread *thread;
     Sightings *sightings;
     Path *path;
-    GPtrArray *held;    /* in order of time */
-    unsigned unlooked;  /* so many of the last came since the previous look */
-    uint64_t latest_ns; /* of any sample */
-    uint64_t held_ns;   /* of the last that was held */
-    uint64_t look_due_ns;
+    GPtrArray *held;               /* in order of time */
+    unsigned unlooked;             /* so many of the last came since the previous look */
+    uint64_t latest_ns, period_ns; /* of its samples, held or not */
+    uint64_t held_ns;              /* of the last that was held */
+    uint64_t look_due_ns, prompt_until_ns;
+    bool steady;
+    /* Marks are taken to identify a call, until the same ones turn up under two callers. */
+    Marks last_marks;
+    Id last_callers;
+    uint64_t marks_doubted_until_ns;
 };
-
-static uint64_t clock_thread_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
 
 Id open_sample_stack(const OpenSample *open, Experiment *experiment, Path *path, Id callers) {
     size_t count = open->walk.count;
@@ -88,20 +84,14 @@ static bool is_deep(const Held *held) {
     return held->open.walk.count >= DEEP_FRAMES;
 }
 
-/* Keeps the return addresses and saved registers of the frames just under the boundary. */
-static void take_marks(Held *held, Memory *copy) {
-    for (const Frame *frame = boundary(held) - 1; frame >= boundary(held) - OVERLAP_FRAMES;
-         frame--) {
-        const Rule *rule = frame->rule;
-        if (rule->kind != RULE_SIMPLE || rule->cfa.load)
-            continue;
-        for (unsigned i = 0; i < rule->saved_count && held->mark_count < MARK_LIMIT; i++) {
-            Mark *mark = &held->marks[held->mark_count];
-            mark->address = frame->place + rule->saved[i].offset;
-            held->mark_count += rule->saved[i].base == BASE_CFA && rule->saved[i].load &&
-                                memory_read(copy, mark->address, &mark->word);
-        }
-    }
+static void note_sample(Backlog *backlog, uint64_t time_ns) {
+    uint64_t gap_ns = time_ns - backlog->latest_ns;
+    /* A long gap, in which the thread was off its CPU or in the kernel, says little. */
+    uint64_t period_ns = backlog->period_ns ? backlog->period_ns : NEIGHBOUR_NS;
+    backlog->period_ns = gap_ns < period_ns * 7 / 8
+                             ? gap_ns
+                             : (period_ns * 7 + MIN(gap_ns, period_ns * 33 / 32)) / 8;
+    backlog->latest_ns = time_ns;
 }
 
 void backlog_hold(Backlog *backlog, const OpenSample *open, Memory *copy) {
@@ -113,89 +103,98 @@ void backlog_hold(Backlog *backlog, const OpenSample *open, Memory *copy) {
     held->open.leaves =
         memcpy(held->frames + open->walk.count, open->leaves, open->leaf_count * sizeof(Id));
     if (is_deep(held))
-        take_marks(held, copy);
+        marks_take(&held->marks, open->walk, copy);
     g_ptr_array_add(backlog->held, held);
     backlog->tools->held_bytes += bytes;
     backlog->unlooked++;
-    backlog->latest_ns = backlog->held_ns = open->time_ns;
+    backlog->held_ns = open->time_ns;
+    note_sample(backlog, open->time_ns);
+}
+
+/* The Stack above the walk's first frame. */
+static Id intern_callers(Backlog *backlog, Walk walk) {
+    return path_intern(backlog->path, walk_outer(walk, backlog->tools->experiment), walk.frames + 1,
+                       walk.count - 1);
 }
 
 /* A stack that truly ends short of the root is evidence too: of callers that cannot be named. */
-static void add_sighting(Backlog *backlog, Walk walk, uint64_t time_ns) {
-    path_intern(backlog->path, walk_outer(walk, backlog->tools->experiment), walk.frames + 1,
-                walk.count - 1);
+void backlog_witness(Backlog *backlog, Walk walk, uint64_t time_ns) {
+    note_sample(backlog, time_ns);
+    if (!walk.count)
+        return;
+    intern_callers(backlog, walk);
     sightings_add(backlog->sightings, backlog->path, walk.frames, walk.count, time_ns);
 }
 
-void backlog_witness(Backlog *backlog, Walk walk, uint64_t time_ns) {
-    backlog->latest_ns = time_ns;
-    if (walk.count)
-        add_sighting(backlog, walk, time_ns);
+static LookResult look(Backlog *backlog, const Held *held, Walk *walk, Id *callers) {
+    LookResult result =
+        look_above(backlog->tools->walker, backlog->tools->call_sites, backlog->thread,
+                   boundary(held), held->open.position, &held->marks, walk);
+    if (result != LOOK_FAILED)
+        *callers = intern_callers(backlog, *walk);
+    if (result != LOOK_SAME_CALLS)
+        return result;
+    if (*callers != backlog->last_callers && marks_equal(&held->marks, &backlog->last_marks))
+        backlog->marks_doubted_until_ns = held->open.time_ns + MEMORY_NS;
+    backlog->last_marks = held->marks;
+    backlog->last_callers = *callers;
+    return result;
 }
 
-static bool marks_stand(const Held *held, Memory *memory) {
-    for (unsigned i = held->mark_count; i--;) {
-        uint64_t word;
-        if (!memory_read(memory, held->marks[i].address, &word) || word != held->marks[i].word)
-            return false;
-    }
-    return true;
-}
-
-/* Whether a walk of live memory from `held`'s boundary shows a stack that could have been. */
-static bool is_credible(Backlog *backlog, const Held *held, Walk walk) {
-    return walk.count > 1 && frames_coincide(walk.frames, boundary(held)) &&
-           (walk.end == WALK_WHOLE || walk.frames[walk.count - 1].rule->kind == RULE_NONE) &&
-           call_sites_allow(backlog->tools->call_sites, walk);
-}
-
-static void look_above(Backlog *backlog, const Held *held) {
-    LiveMemory live;
-    Memory *memory = live_memory_open(&live, backlog->thread, &(Snapshot){0});
+static void gather_evidence(Backlog *backlog, Held *held) {
+    Walk walk;
+    Id callers;
     uint64_t time_ns = clock_now_ns();
-    if (!marks_stand(held, memory))
+    LookResult result = look(backlog, held, &walk, &callers);
+    if (result != LOOK_FAILED)
+        sightings_add(backlog->sightings, backlog->path, walk.frames, walk.count, time_ns);
+    Familiarity known = sightings_familiarity(backlog->sightings, boundary(held));
+    backlog->steady = known.streak >= STEADY_SIGHTINGS;
+    if (!is_deep(held) || known.streak >= FAMILIAR_SIGHTINGS ||
+        held->open.time_ns < backlog->marks_doubted_until_ns)
         return;
-    Position position = held->open.position;
-    Walk walk =
-        walker_walk(backlog->tools->walker, backlog->thread->process->space, memory, &position);
-    if (is_credible(backlog, held, walk))
-        add_sighting(backlog, walk, time_ns);
+    backlog->prompt_until_ns = time_ns + PROMPT_FOR_NS;
+    if (result == LOOK_SAME_CALLS)
+        held->own_callers = callers;
+    /* A second look at once shows whether callers change faster than the marks do. */
+    if (result == LOOK_SAME_CALLS && known.varied)
+        look(backlog, held, &walk, &callers);
 }
 
-/* A deep frame has marks that tell whether it still stands. For any other, the only sign is that
- * the thread's latest sample was under it. Gives how often the newest boundary has been seen. */
-static unsigned look_above_newest(Backlog *backlog) {
-    unsigned familiarity = 0, looks = 0, count = MIN(backlog->unlooked, backlog->held->len);
-    for (unsigned age = 0; age < count && looks < LOOKS_PER_TICK; age++) {
-        const Held *held = backlog->held->pdata[backlog->held->len - 1 - age];
-        uint64_t seen_ns;
-        unsigned sightings = sightings_count(backlog->sightings, boundary(held), &seen_ns);
-        if (!age)
-            familiarity = sightings;
-        if (held->open.time_ns == backlog->latest_ns ||
-            (is_deep(held) && seen_ns < held->open.time_ns)) {
-            look_above(backlog, held);
-            looks++;
-        }
+/* The outer frames of a deep stack may change within a millisecond, so they are best read just
+ * after each sample. Otherwise looks come at random, lest they fall in step with the program. */
+static uint64_t next_look_ns(Backlog *backlog, uint64_t now_ns) {
+    double chance = g_rand_double(backlog->tools->random);
+    uint64_t period_ns = MAX(backlog->period_ns, MILLISECOND_NS / 2);
+    uint64_t since_ns = now_ns - backlog->latest_ns;
+    if (now_ns < backlog->prompt_until_ns && since_ns < NEIGHBOUR_NS) {
+        bool late = since_ns >= period_ns && since_ns < period_ns + period_ns / 8;
+        return now_ns + (late ? 0 : period_ns - since_ns % period_ns) +
+               (uint64_t)(chance * PROMPT_JITTER_NS);
     }
-    backlog->unlooked = 0;
-    return familiarity;
+    uint64_t interval_ns = backlog->steady ? STEADY_INTERVAL_NS : LOOK_INTERVAL_NS;
+    return now_ns + (uint64_t)((0.5 + chance) * (double)interval_ns);
 }
 
 uint64_t backlog_look(Backlog *backlog, uint64_t now_ns) {
-    if (!backlog->held->len)
+    GPtrArray *all = backlog->held;
+    if (!all->len)
         return NEVER_NS;
-    uint64_t start_ns = clock_now_ns();
     /* A look that is nearly due goes along, so that threads share the collector's wakes. */
-    if (MAX(now_ns, start_ns) + LOOK_INTERVAL_NS / 2 <= backlog->look_due_ns)
+    if (now_ns + LOOK_INTERVAL_NS / 2 < backlog->look_due_ns)
         return backlog->look_due_ns;
-    uint64_t cpu_ns = clock_thread_ns();
-    bool familiar = look_above_newest(backlog) >= FAMILIAR_SIGHTINGS;
-    uint64_t interval_ns =
-        MAX(LOOK_INTERVAL_NS * (familiar ? 3 : 1), (clock_thread_ns() - cpu_ns) * LOOK_COST_RATIO);
-    /* At a steady pace, looks could fall in step with the program. */
-    double jitter = g_rand_double_range(backlog->tools->random, 0.5, 1.5);
-    return backlog->look_due_ns = start_ns + (uint64_t)((double)interval_ns * jitter);
+    /* A deep frame has marks that tell whether it still stands. For any other, the only sign is
+     * that the thread's latest sample was under it. */
+    unsigned count = MIN(MIN(backlog->unlooked, all->len), LOOKS_PER_TICK);
+    for (unsigned age = 0; age < count && !(age && backlog->steady); age++) {
+        Held *held = all->pdata[all->len - 1 - age];
+        if (held->open.time_ns == backlog->latest_ns ||
+            (is_deep(held) &&
+             sightings_familiarity(backlog->sightings, boundary(held)).last_ns < now_ns))
+            gather_evidence(backlog, held);
+    }
+    backlog->unlooked = 0;
+    return backlog->look_due_ns = next_look_ns(backlog, clock_now_ns());
 }
 
 /* Gives `held` the callers that its boundary frame had in a neighbouring sample, if the frames
@@ -232,6 +231,11 @@ void backlog_settle(Backlog *backlog, uint64_t time_ns) {
         Held *next = held[count];
         next->judgement = sightings_judge(backlog->sightings, boundary(next), is_deep(next),
                                           next->open.time_ns, &next->callers);
+        if (next->own_callers && next->open.time_ns >= backlog->marks_doubted_until_ns &&
+            !sightings_familiarity(backlog->sightings, boundary(next)).alternating) {
+            next->judgement = CALLERS_KNOWN;
+            next->callers = next->own_callers;
+        }
         if (count)
             borrow_callers(backlog, next, held[count - 1]);
     }

@@ -11,6 +11,7 @@ enum {
     /* Spans are not added beyond this, which bounds the memory for one thread. */
     SPAN_LIMIT = 1 << 18,
     SHALLOW_SIGHTINGS_NEEDED = 8,
+    ALTERNATING_SWINGS = 5,
     /* The share of sightings that disagree with both their neighbours estimates the share of time
      * under callers that came and went unseen (Good and Turing). It must be under one in this. */
     SIGHTINGS_PER_BLIP = 256,
@@ -28,6 +29,8 @@ typedef struct {
     Span newest;
     unsigned count;
     unsigned streak; /* sightings since the callers changed */
+    Id former;       /* the callers before that */
+    unsigned swings; /* changes straight back to them, since any others were seen */
     unsigned blips;  /* streaks of one */
 } History;
 
@@ -80,6 +83,8 @@ static void history_add(Sightings *sightings, History *history, Id callers, uint
     bool changed = callers != newest->callers;
     if (changed) {
         history->blips += history->streak == 1;
+        history->swings = callers == history->former ? history->swings + 1 : 0;
+        history->former = newest->callers;
         history->streak = 0;
     }
     if (changed || time_ns - newest->last_ns > GAP_LIMIT_NS) {
@@ -134,10 +139,12 @@ void sightings_expire(Sightings *sightings, uint64_t time_ns) {
     }
 }
 
-unsigned sightings_count(const Sightings *sightings, const Frame *frame, uint64_t *last_ns) {
+Familiarity sightings_familiarity(const Sightings *sightings, const Frame *frame) {
     const History *history = g_hash_table_lookup(sightings->histories, frame);
-    *last_ns = history ? history->newest.last_ns : 0;
-    return history ? history->count : 0;
+    if (!history)
+        return (Familiarity){0};
+    return (Familiarity){history->streak, history->streak < history->count,
+                         history->swings >= ALTERNATING_SWINGS, history->newest.last_ns};
 }
 
 static uint64_t span_distance_ns(const Span *span, uint64_t time_ns) {

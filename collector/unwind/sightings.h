@@ -17,8 +17,14 @@ void sightings_add(Sightings *sightings, const Path *path, const Frame *frames, 
 /* Drops what was last seen before `time_ns`. */
 void sightings_expire(Sightings *sightings, uint64_t time_ns);
 
-/* How often `frame` has been seen, and when last. */
-unsigned sightings_count(const Sightings *sightings, const Frame *frame, uint64_t *last_ns);
+typedef struct {
+    unsigned streak;  /* of sightings, up to the last, that showed the same callers */
+    bool varied;      /* others were seen before those */
+    bool alternating; /* two chains of callers keep taking brief turns */
+    uint64_t last_ns;
+} Familiarity;
+
+Familiarity sightings_familiarity(const Sightings *sightings, const Frame *frame);
 
 typedef enum {
     CALLERS_KNOWN,

@@ -14,13 +14,18 @@
 /* Beyond this, samples are settled early. */
 enum { HELD_BYTES_LIMIT = 64 << 20 };
 
+/* Reading live memory may take this share of a CPU, and may borrow on so much of the future. */
+enum { LOOK_PERCENT_A_THREAD = 4, LOOK_PERCENT_LIMIT = 25 };
+#define LOOK_CREDIT_NS (2 * SECOND_NS)
+
 struct Unwinder {
     BacklogTools tools;
     FrameSizes *frame_sizes;
     bool live;
-    GHashTable *paths;    /* LiveThread → Path */
-    GHashTable *backlogs; /* LiveThread → Backlog, for the few that need one */
-    GArray *leaves;       /* of the sample in hand */
+    uint64_t looks_paid_ns; /* when the time spent on looks will have been earned */
+    GHashTable *paths;      /* LiveThread → Path */
+    GHashTable *backlogs;   /* LiveThread → Backlog, for the few that need one */
+    GArray *leaves;         /* of the sample in hand */
 };
 
 /* A run of addresses in the kernel's own walk. */
@@ -194,14 +199,28 @@ void unwinder_forget(Unwinder *unwinder, LiveThread *thread) {
     g_hash_table_remove(unwinder->paths, thread);
 }
 
+static uint64_t own_cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
 uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
-    uint64_t next_ns = NEVER_NS;
+    unsigned thread_count = g_hash_table_size(unwinder->backlogs);
+    if (!unwinder->live || !thread_count)
+        return NEVER_NS;
+    if (unwinder->looks_paid_ns > now_ns + LOOK_CREDIT_NS)
+        return unwinder->looks_paid_ns - LOOK_CREDIT_NS;
+    uint64_t next_ns = NEVER_NS, cpu_ns = own_cpu_ns();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
-    for (void *backlog; unwinder->live && g_hash_table_iter_next(&iterator, NULL, &backlog);) {
+    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);) {
         uint64_t due_ns = backlog_look(backlog, now_ns);
         next_ns = MIN(next_ns, due_ns);
     }
+    unsigned percent = MIN(thread_count * LOOK_PERCENT_A_THREAD, LOOK_PERCENT_LIMIT);
+    unwinder->looks_paid_ns =
+        MAX(unwinder->looks_paid_ns, now_ns) + (own_cpu_ns() - cpu_ns) * 100 / percent;
     return next_ns;
 }
 

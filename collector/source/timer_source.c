@@ -124,6 +124,7 @@ static void add_letter(TimerSource *timer, const Letter *letter) {
         add_sample(timer, letter);
         break;
     case TIMER_MAPS:
+        maps_of(timer, header->pid)->size_pages = 0;
         timer_maps_add(timer->recorder, letter, record_at(timer, RAW_MAP, header).time_ns);
         break;
     case TIMER_UNFOLLOWED:

@@ -66,13 +66,9 @@ static int run(int argc, char **argv, GError **error) {
     g_option_context_set_summary(context,
                                  "Runs a program, or attaches to one, and records an experiment.");
     g_option_context_set_description(context, examples);
-    g_option_context_set_strict_posix(context, true);
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!parse_before_command(context, argc, argv, &setup.command, error))
         return PTU_ERROR_USAGE;
-    int first = argc > 1 && !strcmp(argv[1], "--") ? 2 : 1;
-    if (first < argc)
-        setup.command = g_strdupv(argv + first);
     const char *path = config ?: SETUP_FILE;
     CollectOptions options = {.attach_pid = pid,
                               .paused = paused,

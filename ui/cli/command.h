@@ -15,3 +15,7 @@ typedef struct {
 extern const Command collect_command, report_command PLANNED, diff_command PLANNED,
     export_command PLANNED, import_command PLANNED, scale_command PLANNED, pause_command PLANNED,
     resume_command PLANNED, doctor_command PLANNED;
+
+/* Parses the options before a command line to run, and copies that to `command` if there is one. */
+bool parse_before_command(GOptionContext *context, int argc, char **argv, char ***command,
+                          GError **error);

@@ -1,0 +1,148 @@
+/* Findings on memory: false-sharing, true-sharing, sparse-struct and first-touch. */
+#include "analyzer/data/layout.h"
+#include "analyzer/data/sharing.h"
+#include "analyzer/findings/findings.h"
+#include "common/isa/registers.h"
+
+/* A falsely shared line costs more than its samples show, and is cheap to mend. */
+#define FALSE_SHARING_PERCENT 1
+#define TRUE_SHARING_PERCENT 3
+#define SPARSE_PERCENT 10
+#define FIRST_TOUCH_PERCENT 5
+
+enum {
+    SPARSE_ARRAY_BYTES = 256 << 10, /* smaller arrays stay in the caches */
+    SPARSE_SAMPLES = 60,            /* enough for a field that is used to have been seen */
+    FIRST_TOUCH_PAGES = 256,
+};
+
+static Target at_location(const Findings *findings, Id location, const char *view) {
+    return findings_at_site(findings, own_code_location_site(findings->ledger->own, location),
+                            view);
+}
+
+static const char *proof(Evidence evidence) {
+    return evidence == EVIDENCE_WATCHED ? "watchpoints saw their accesses interleave"
+           : evidence == EVIDENCE_HITM  ? "loads found it modified in another core's cache"
+                                        : "their samples overlap in time";
+}
+
+static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t weight,
+                        unsigned lines) {
+    bool is_false = line->verdict == VERDICT_FALSE;
+    if (!findings_notable(findings, weight,
+                          is_false ? FALSE_SHARING_PERCENT : TRUE_SHARING_PERCENT))
+        return;
+    Target target = at_location(findings, line->location, "sharing");
+    target.filter = FILTER_CACHELINE;
+    target.number = line->address;
+    findings_add(
+        findings,
+        (Finding){.kind = is_false ? "false-sharing" : "true-sharing",
+                  .ns = weight,
+                  .target = target,
+                  .evidence = SENTENCE(
+                      findings, "%u threads use %s bytes of one cacheline: %s; %s%s", line->threads,
+                      is_false ? "different" : "the same", line->object, proof(line->evidence),
+                      lines > 1 ? SENTENCE(findings, "; likewise %u more line%s", lines - 1,
+                                           plural(lines - 1))
+                                : ""),
+                  .advice = SENTENCE(findings, "%s", line->advice)});
+}
+
+/* Lines with the same verdict at the same instruction are one problem. */
+static void find_sharing(Findings *findings) {
+    g_autoptr(Sharing) sharing = sharing_new(findings->selection);
+    g_autofree bool *merged = g_new0(bool, sharing->count);
+    for (size_t i = 0; i < sharing->count; i++) {
+        const ContendedLine *line = &sharing->lines[i];
+        uint64_t weight = 0;
+        unsigned lines = 0;
+        for (size_t j = i; j < sharing->count; j++) {
+            if (merged[j] || sharing->lines[j].location != line->location ||
+                sharing->lines[j].verdict != line->verdict)
+                continue;
+            merged[j] = true;
+            weight += sharing->lines[j].weight;
+            lines++;
+        }
+        add_sharing(findings, line, weight, lines);
+    }
+}
+
+static Target at_variable(Findings *findings, Target target, const char *name) {
+    target.filter = FILTER_VARIABLE;
+    target.text = SENTENCE(findings, "%s", name);
+    return target;
+}
+
+static void judge_struct(Findings *findings, const StructUse *use) {
+    if (use->array_size < SPARSE_ARRAY_BYTES || use->samples < SPARSE_SAMPLES ||
+        !findings_notable(findings, use->weight, SPARSE_PERCENT))
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    uint64_t used_bytes = 0, fetched_bytes = 0, fetched_end = 0;
+    for (const FieldUse *field = use->fields; field < use->fields + use->field_count; field++) {
+        if (!field->samples)
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", field->name);
+        used_bytes += field->size;
+        uint64_t first = field->offset / CACHELINE_BYTES * CACHELINE_BYTES,
+                 end = (field->offset + field->size + CACHELINE_BYTES - 1) / CACHELINE_BYTES *
+                       CACHELINE_BYTES;
+        fetched_bytes += end - MIN(end, MAX(first, fetched_end));
+        fetched_end = MAX(fetched_end, end);
+    }
+    fetched_bytes = MIN(fetched_bytes, use->element_size);
+    if (!used_bytes || used_bytes > fetched_bytes / 4)
+        return;
+    findings_add(
+        findings,
+        (Finding){.kind = "sparse-struct",
+                  .ns = use->weight,
+                  .target = at_variable(findings, at_location(findings, use->location, "memory"),
+                                        use->object),
+                  .evidence = SENTENCE(findings,
+                                       "in each %s element of %s, only %s was seen in use: %s of "
+                                       "the bytes that are fetched",
+                                       FORMATTED(cell_bytes(use->element_size)), use->object,
+                                       names->str, SHARE_TEXT(used_bytes, fetched_bytes)),
+                  .advice = SENTENCE(findings,
+                                     "move %s to an array of its own, apart from the other fields",
+                                     names->str)});
+}
+
+static void judge_first_touch(Findings *findings, const FirstTouchUse *use) {
+    uint64_t foreign_weight = (double)use->weight * use->foreign_samples / MAX(use->samples, 1);
+    if (use->thread_pages < FIRST_TOUCH_PAGES || use->thread_pages < use->pages * 0.9 ||
+        use->threads < 2 || use->foreign_samples < use->samples / 4 ||
+        !findings_notable(findings, foreign_weight, FIRST_TOUCH_PERCENT))
+        return;
+    findings_add(
+        findings,
+        (Finding){.kind = "first-touch",
+                  .ns = foreign_weight,
+                  .target = at_variable(
+                      findings,
+                      findings_at_site(findings, own_code_site(findings->ledger->own, use->stack),
+                                       "memory"),
+                      use->object),
+                  .evidence = SENTENCE(
+                      findings,
+                      "thread %u was the first to touch %s of the pages of %s, which %u threads "
+                      "use; with several NUMA nodes, they all lie on that thread's",
+                      use->thread, SHARE_TEXT(use->thread_pages, use->pages), use->object,
+                      use->threads),
+                  .advice = "initialise the array in parallel, split among the threads as in the "
+                            "loops that use it"});
+}
+
+void find_data_problems(Findings *findings) {
+    find_sharing(findings);
+    g_autoptr(GPtrArray) structs = struct_uses_new(findings->selection),
+                         touches = first_touch_uses_new(findings->selection);
+    for (unsigned i = 0; i < structs->len; i++)
+        judge_struct(findings, structs->pdata[i]);
+    for (unsigned i = 0; i < touches->len; i++)
+        judge_first_touch(findings, touches->pdata[i]);
+}

@@ -16,11 +16,6 @@ enum {
     FIRST_TOUCH_PAGES = 256,
 };
 
-static Target at_location(const Findings *findings, Id location, const char *view) {
-    return findings_at_site(findings, own_code_location_site(findings->ledger->own, location),
-                            view);
-}
-
 static const char *proof(Evidence evidence) {
     return evidence == EVIDENCE_WATCHED ? "watchpoints saw their accesses interleave"
            : evidence == EVIDENCE_HITM  ? "loads found it modified in another core's cache"
@@ -33,7 +28,7 @@ static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t 
     if (!findings_notable(findings, weight,
                           is_false ? FALSE_SHARING_PERCENT : TRUE_SHARING_PERCENT))
         return;
-    Target target = at_location(findings, line->location, "sharing");
+    Target target = findings_at_site(findings, line->site, "sharing");
     target.filter = FILTER_CACHELINE;
     target.number = line->address;
     findings_add(
@@ -50,7 +45,7 @@ static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t 
                   .advice = SENTENCE(findings, "%s", line->advice)});
 }
 
-/* Lines with the same verdict at the same instruction are one problem. */
+/* Lines with the same verdict at the same source line are one problem. */
 static void find_sharing(Findings *findings) {
     g_autoptr(Sharing) sharing = sharing_new(findings->selection);
     g_autofree bool *merged = g_new0(bool, sharing->count);
@@ -59,11 +54,11 @@ static void find_sharing(Findings *findings) {
         uint64_t weight = 0;
         unsigned lines = 0;
         for (size_t j = i; j < sharing->count; j++) {
-            if (merged[j] || sharing->lines[j].location != line->location ||
+            if (merged[j] || sharing->lines[j].site != line->site ||
                 sharing->lines[j].verdict != line->verdict)
                 continue;
             merged[j] = true;
-            weight += sharing->lines[j].weight;
+            weight += sharing->lines[j].percent / 100 * sharing->whole_weight;
             lines++;
         }
         add_sharing(findings, line, weight, lines);
@@ -100,7 +95,7 @@ static void judge_struct(Findings *findings, const StructUse *use) {
         findings,
         (Finding){.kind = "sparse-struct",
                   .ns = use->weight,
-                  .target = at_variable(findings, at_location(findings, use->location, "memory"),
+                  .target = at_variable(findings, findings_at_site(findings, use->site, "memory"),
                                         use->object),
                   .evidence = SENTENCE(findings,
                                        "in each %s element of %s, only %s was seen in use: %s of "

@@ -90,15 +90,14 @@ static void flush(Collection *collection, uint64_t now_ns, bool last) {
 
 static bool program_is_over(Collection *collection, uint64_t now_ns) {
     const Recorder *recorder = collection->session.recorder;
-    unsigned processes = tasks_process_count(recorder->tasks);
     if (recorder->options->attach_pid)
-        return !processes;
+        return !tasks_process_count(recorder->tasks);
     if (collection->busy_samples != recorder->sample_count) {
         collection->busy_samples = recorder->sample_count;
         collection->busy_ns = now_ns;
     }
     return !collection->child &&
-           (!collection->has_children || !processes || now_ns >= collection->busy_ns + LINGER_NS);
+           (!collection->has_children || now_ns >= collection->busy_ns + LINGER_NS);
 }
 
 /* Gives the time at which the recording ended. */

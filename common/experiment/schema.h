@@ -21,6 +21,7 @@ typedef enum {
 } FieldType;
 
 typedef struct {
+    const char *name;
     FieldType type;
     uint16_t offset, size;
     uint16_t target; /* of a link: a RecordKind */
@@ -40,8 +41,11 @@ typedef struct {
     bool streamed;
 } Schema;
 
-#define FIELD(Type, member, ...) \
-    { .offset = offsetof(Type, member), .size = sizeof((Type *)0)->member, __VA_ARGS__ }
+#define FIELD(Type, member, ...)                                                              \
+    {                                                                                         \
+        .name = #member, .offset = offsetof(Type, member), .size = sizeof((Type *)0)->member, \
+        __VA_ARGS__                                                                           \
+    }
 #define NUMBER(Type, member) FIELD(Type, member, .type = FIELD_NUMBER)
 #define SIGNED(Type, member) FIELD(Type, member, .type = FIELD_SIGNED)
 #define NEARBY(Type, member) FIELD(Type, member, .type = FIELD_NEARBY)

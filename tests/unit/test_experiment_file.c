@@ -165,6 +165,20 @@ TEST(links_go_only_to_earlier_kinds) {
     }
 }
 
+TEST(the_man_page_lists_every_column) {
+    g_autofree char *page = NULL;
+    assert_true(g_file_get_contents("man/ptu-experiment.5", &page, NULL, NULL));
+    g_strdelimit(page, "\n", ' ');
+    for (RecordKind kind = KIND_String + 1; kind < KIND_COUNT; kind++) {
+        const Schema *schema = schema_of(kind);
+        g_autoptr(GString) entry = g_string_new_len(schema->tag, strcspn(schema->tag, " "));
+        for (unsigned i = 0; i < schema->field_count; i++)
+            g_string_append_printf(entry, "%s%s", i ? ", " : " (", schema->fields[i].name);
+        if (!strstr(page, g_string_append_c(entry, ')')->str))
+            fail_msg("the man page lacks %s", entry->str);
+    }
+}
+
 TEST(a_merge_shares_code_and_keeps_threads_apart) {
     g_autoptr(Experiment) first = begin(0), second = begin(1);
     add_samples(first, 0, 2);
@@ -187,6 +201,7 @@ int main(void) {
         cmocka_unit_test(unknown_chunks_and_columns_are_skipped),
         cmocka_unit_test(bad_links_are_refused),
         cmocka_unit_test(links_go_only_to_earlier_kinds),
+        cmocka_unit_test(the_man_page_lists_every_column),
         cmocka_unit_test(a_merge_shares_code_and_keeps_threads_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

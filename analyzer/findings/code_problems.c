@@ -3,7 +3,7 @@
 
 #include "analyzer/code/loop_survey.h"
 #include "analyzer/findings/findings.h"
-#include "analyzer/threads/known_names.h"
+#include "common/known_names.h"
 
 #define LOOP_PERCENT 10
 #define ALLOCATION_PERCENT 10

@@ -6,7 +6,9 @@
 #define FIRST_CLASS_NS (250 * MICROSECOND_NS)
 #define BRIEF_WAIT_NS (100 * MILLISECOND_NS)
 #define PACE_NS (100 * MILLISECOND_NS)
-enum { SLICES_PER_PACE = 100 };
+/* The longest scheduler tick in common use: the lag of counters, and of CPU timers. */
+#define TICK_NS (4 * MILLISECOND_NS)
+enum { SLICES_PER_PACE = 100, DISTRUST = 30 };
 
 LedgerBook ledger_book(Experiment *experiment) {
     return (LedgerBook){.experiment = experiment, .slice_ns = SHORTEST_SLICE_NS};
@@ -81,6 +83,9 @@ static void add_sighting(Ledger *ledger, uint64_t wait_ns) {
      */
     uint64_t gap_ns = ledger->book->look_gap_ns;
     uint64_t weight = MAX(gap_ns - MIN(wait_ns, gap_ns), gap_ns / 16 + 1);
+    /* A wait that began after the collector woke may be for the thread that it displaced. */
+    if (ledger->place.woke_ns && ledger->since_ns > ledger->place.woke_ns)
+        weight = weight / DISTRUST + 1;
     WaitPool *pool = pool_for(ledger, wait_ns);
     ledger->book->sightings += wait_ns < BRIEF_WAIT_NS;
     if (wait_pool_add_sighting(pool,
@@ -155,6 +160,7 @@ void ledger_open(Ledger *ledger, LedgerBook *book, Id thread, LedgerState state,
                        .cpu = NO_CPU};
     set_state(ledger, state);
     book->threads++;
+    book->open++;
 }
 
 void ledger_restart(Ledger *ledger, uint64_t now_ns) {
@@ -166,6 +172,7 @@ void ledger_restart(Ledger *ledger, uint64_t now_ns) {
 
 void ledger_close(Ledger *ledger, uint64_t now_ns) {
     ledger_restart(ledger, now_ns);
+    ledger->book->open--;
     end_slice(ledger);
     for (unsigned length_class = 0; length_class < WAIT_CLASS_COUNT; length_class++) {
         if (ledger->pools[length_class])
@@ -259,35 +266,46 @@ static void add_polled_time(Ledger *ledger, Slice found) {
     ledger->sampled_ns = 0;
 }
 
+/* Takes the blocked time out of `found`, if it is long enough to be told from the counters' lag. */
+static uint64_t take_long_wait(Slice *found) {
+    uint64_t blocked_ns = found->length_ns - found->running_ns - found->preempted_ns;
+    blocked_ns = blocked_ns > TICK_NS ? blocked_ns : 0;
+    found->length_ns -= blocked_ns;
+    return blocked_ns;
+}
+
 void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
                  const Sighting *sighting, bool runnable) {
     uint64_t length_ns = now_ns - MIN(ledger_accounted_ns(ledger), now_ns);
-    bool same_turn = counters.turns == ledger->counters.turns;
-    if (same_turn && !ledger->place.certain && sighting && sighting->turns == counters.turns &&
-        counters.running_ns == ledger->counters.running_ns)
-        ledger->place = *sighting;
-    if (same_turn && is_placed(ledger)) {
+    uint64_t turns = counters.turns - ledger->counters.turns;
+    bool stays = sighting && sighting->turns == counters.turns;
+    if (!turns && is_placed(ledger)) {
+        ledger->place = stays && !ledger->place.certain ? *sighting : ledger->place;
         ledger->slice.length_ns += length_ns;
         ledger->last_poll = (Slice){.length_ns = length_ns};
         return;
     }
-    /* A thread that is not blocked and has had no new turn is still running, or still waiting for
-     * a CPU, and its counters have yet to say which. */
-    if (same_turn && runnable && counters.running_ns == ledger->counters.running_ns)
+    /* It is still running, or still waiting for a CPU, and its counters have yet to say which. */
+    if (!turns && runnable && counters.running_ns == ledger->counters.running_ns)
         return;
     Slice found = read_counters(ledger, length_ns, counters);
-    if (same_turn && runnable) { /* it never blocked: the rest was taken from it */
+    if (!turns && runnable) { /* it never blocked: the rest was taken from it */
         uint64_t rest_ns = length_ns - found.running_ns - found.preempted_ns;
         found.preempted_ns += rest_ns;
         ledger->counters.ready_ns += rest_ns;
     }
+    /* With a single wait in the time, that is the one seen before or the one seen now. */
+    if (turns == 1 && runnable && is_placed(ledger))
+        ledger->slice.length_ns += take_long_wait(&found);
+    uint64_t present_wait_ns = !turns && stays ? take_long_wait(&found) : 0;
     add_polled_time(ledger, found);
-    if (sighting) {
-        ledger->place = *sighting;
-        add_sighting(ledger, 0);
-        if (sighting->turns != counters.turns) /* it may be another wait than at the next poll */
-            ledger->place = (Sighting){0};
-    }
+    if (!sighting)
+        return;
+    ledger->slice.length_ns += present_wait_ns;
+    ledger->place = *sighting;
+    add_sighting(ledger, 0);
+    if (!stays)
+        ledger->place = (Sighting){0};
 }
 
 void ledger_poll_sample(Ledger *ledger, uint64_t now_ns, uint64_t weight_ns, unsigned cpu) {
@@ -297,18 +315,12 @@ void ledger_poll_sample(Ledger *ledger, uint64_t now_ns, uint64_t weight_ns, uns
 
 void ledger_poll_end(Ledger *ledger, uint64_t now_ns) {
     const Slice *last = &ledger->last_poll;
-    if (!last->length_ns)
-        return;
-    uint64_t length_ns = now_ns - MIN(ledger_accounted_ns(ledger), now_ns);
-    double scale = (double)length_ns / last->length_ns;
-    uint64_t running_ns = MIN(MAX(last->running_ns * scale, ledger->sampled_ns), length_ns);
-    if (is_placed(ledger) && !last->running_ns) {
-        ledger->slice.length_ns += length_ns - running_ns;
-        add_polled_time(ledger, (Slice){.length_ns = running_ns, .running_ns = running_ns});
-    } else {
-        add_polled_time(ledger, (Slice){.length_ns = length_ns,
-                                        .running_ns = running_ns,
-                                        .preempted_ns = MIN(last->preempted_ns * scale,
-                                                            length_ns - running_ns)});
-    }
+    Slice rest = {.length_ns = now_ns - MIN(ledger_accounted_ns(ledger), now_ns)};
+    double scale = (double)rest.length_ns / MAX(last->length_ns, 1);
+    uint64_t likely_ns = last->length_ns ? last->running_ns * scale : ledger->sampled_ns + TICK_NS;
+    rest.running_ns = MIN(MAX(likely_ns, ledger->sampled_ns), rest.length_ns);
+    rest.preempted_ns = MIN(last->preempted_ns * scale, rest.length_ns - rest.running_ns);
+    if (is_placed(ledger) && !last->switches)
+        ledger->slice.length_ns += take_long_wait(&rest);
+    add_polled_time(ledger, rest);
 }

@@ -9,6 +9,7 @@ typedef struct {
     Experiment *experiment;
     bool can_look;        /* sightings may come */
     uint64_t look_gap_ns; /* the usual time between two looks at a thread */
+    unsigned open;        /* ledgers */
     unsigned runnable;    /* threads that are running or ready to */
     uint64_t brief_ns;    /* all time in waits so brief that rare looks would miss them */
     uint64_t sightings;   /* in such waits */
@@ -23,7 +24,8 @@ LedgerBook ledger_book(Experiment *experiment);
 /* A thread was found blocked, by a look that took from `from_ns` to `to_ns`. */
 typedef struct {
     uint64_t from_ns, to_ns;
-    uint64_t turns; /* as in SchedulerCounters, just before */
+    uint64_t woke_ns; /* when the collector took a CPU for it; 0 if that is of no account */
+    uint64_t turns;   /* as in SchedulerCounters, just before */
     Id stack;
     uint8_t cause; /* BLOCKED_UNSEEN if there is no sighting */
     bool certain;  /* `stack` was read in this very wait; else another look may do better */

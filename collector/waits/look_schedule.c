@@ -39,16 +39,27 @@ static uint64_t wanted_gap_ns(const LookSchedule *schedule, const LedgerBook *bo
     return MIN(gap_ns, SLOW_GAP_NS);
 }
 
+static void update_share(double *share, uint64_t *before_ns, uint64_t total_ns,
+                         uint64_t elapsed_ns) {
+    *share = (*share * MEMORY_NS + (total_ns - *before_ns)) / (MEMORY_NS + elapsed_ns);
+    *before_ns = total_ns;
+}
+
+/* Polls cannot tell how many threads want a CPU just now. */
+static bool has_spare_cpu(const LookSchedule *schedule, const LedgerBook *book, bool polling) {
+    double busy = polling ? schedule->running_share + 0.7 : book->runnable;
+    return busy < book->experiment->runs.at[1].cpus;
+}
+
 uint64_t look_schedule_begin(LookSchedule *schedule, LedgerBook *book, uint64_t now_ns,
-                             bool spare_cpu) {
+                             bool polling) {
     /* Other wakes come when the program has been running, so they are no fair instants. */
     if (schedule->next_ns != NEVER_NS && now_ns < schedule->next_ns)
         return 0;
     uint64_t elapsed_ns = now_ns - schedule->last_ns;
-    schedule->brief_share =
-        (schedule->brief_share * MEMORY_NS + (book->brief_ns - schedule->brief_ns)) /
-        (MEMORY_NS + elapsed_ns);
-    schedule->brief_ns = book->brief_ns;
+    update_share(&schedule->brief_share, &schedule->brief_ns, book->brief_ns, elapsed_ns);
+    update_share(&schedule->running_share, &schedule->running_ns, book->running_ns, elapsed_ns);
+    bool spare_cpu = has_spare_cpu(schedule, book, polling);
     schedule->last_ns = now_ns;
     int64_t earned_ns =
         elapsed_ns * (spare_cpu ? COST_PERCENT_IF_SPARE : COST_PERCENT_IF_BUSY) / 100;

@@ -7,8 +7,10 @@
 typedef struct {
     uint64_t next_ns; /* of the next round; NEVER_NS if any tick will do */
     uint64_t last_ns;
-    uint64_t brief_ns;  /* the book's, at the last round */
-    double brief_share; /* of late: the mean number of threads in brief waits */
+    uint64_t brief_ns;   /* the book's, at the last round */
+    double brief_share;  /* of late: the mean number of threads in brief waits */
+    uint64_t running_ns; /* the same for running threads */
+    double running_share;
     int64_t credit_ns;
     uint32_t random;
 } LookSchedule;
@@ -16,5 +18,5 @@ typedef struct {
 LookSchedule look_schedule(uint64_t now_ns);
 /* The time that a round of looks may take now; 0 if none is due. Sets the book's `look_gap_ns`. */
 uint64_t look_schedule_begin(LookSchedule *schedule, LedgerBook *book, uint64_t now_ns,
-                             bool spare_cpu);
+                             bool polling);
 void look_schedule_spend(LookSchedule *schedule, uint64_t spent_ns);

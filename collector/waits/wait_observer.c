@@ -9,6 +9,8 @@
 
 /* A thread that has blocked this lately is likely to be blocked at a random instant. */
 #define LATELY_NS (100 * MILLISECOND_NS)
+/* From when the collector takes a CPU to when it reads the clock. */
+#define WAKING_NS (5 * MICROSECOND_NS)
 #define MIGRATIONS_GAP_NS (50 * MILLISECOND_NS)
 
 typedef enum {
@@ -226,8 +228,10 @@ static bool look_between_switches(Waits *waits, Followed *followed, uint64_t now
     Ledger *ledger = &followed->ledger;
     Sighting sighting;
     if (ledger_wants_look(ledger, now_ns) &&
-        probe_blocked(&followed->probe, waits->recorder, &sighting))
+        probe_blocked(&followed->probe, waits->recorder, &sighting)) {
+        sighting.woke_ns = now_ns - MIN(WAKING_NS, now_ns);
         ledger_see_blocked(ledger, &sighting);
+    }
     bool unplaced = ledger->state <= LEDGER_BLOCKED && !ledger->place.certain;
     return !followed->probe.refused && (unplaced || ledger->pending.cause != BLOCKED_UNSEEN ||
                                         now_ns < followed->blocked_ns + LATELY_NS);
@@ -279,12 +283,6 @@ static void follow_storm(Waits *waits, uint64_t now_ns) {
         begin_following(waits, item->data, false);
 }
 
-/* Polls cannot tell how many threads want a CPU, so each counts. */
-static bool has_spare_cpu(const Waits *waits) {
-    unsigned busy = is_polling(waits) ? g_hash_table_size(waits->threads) : waits->book.runnable;
-    return busy < waits->recorder->experiment->runs.at[1].cpus;
-}
-
 static uint64_t waits_tick(void *state, uint64_t raw_now_ns) {
     Waits *waits = state;
     Recorder *recorder = waits->recorder;
@@ -296,7 +294,7 @@ static uint64_t waits_tick(void *state, uint64_t raw_now_ns) {
     follow_storm(waits, now_ns);
     uint64_t begin_ns = run_now_ns(waits);
     uint64_t allowed_ns =
-        look_schedule_begin(&waits->schedule, &waits->book, begin_ns, has_spare_cpu(waits));
+        look_schedule_begin(&waits->schedule, &waits->book, begin_ns, is_polling(waits));
     if (allowed_ns) {
         look_round(waits, now_ns, allowed_ns);
         look_schedule_spend(&waits->schedule, run_now_ns(waits) - begin_ns);

@@ -5,28 +5,30 @@
 #define SHORTEST_SLICE_NS (8 * MILLISECOND_NS)
 #define FIRST_CLASS_NS (250 * MICROSECOND_NS)
 #define BRIEF_WAIT_NS (100 * MILLISECOND_NS)
+#define LONGEST_PACED_NS (60 * SECOND_NS)
 #define PACE_NS (100 * MILLISECOND_NS)
 /* The longest scheduler tick in common use: the lag of counters, and of CPU timers. */
 #define TICK_NS (4 * MILLISECOND_NS)
-enum { SLICES_PER_PACE = 100, DISTRUST = 30 };
+enum { RECORDS_PER_PACE = 60, DISTRUST = 30 };
 
 LedgerBook ledger_book(Experiment *experiment) {
-    return (LedgerBook){.experiment = experiment, .slice_ns = SHORTEST_SLICE_NS};
+    return (LedgerBook){.experiment = experiment,
+                        .slices = {SHORTEST_SLICE_NS, .shortest_ns = SHORTEST_SLICE_NS},
+                        .whole_waits = {FIRST_CLASS_NS, .shortest_ns = FIRST_CLASS_NS}};
 }
 
-/* Slices that are due to their length are paced; each thread's first and last cannot be. */
-static void pace_slices(LedgerBook *book, uint64_t now_ns) {
-    uint64_t window_ns = MAX(PACE_NS, book->slice_ns);
-    uint64_t allowed = SLICES_PER_PACE * (window_ns / PACE_NS);
-    bool too_many = ++book->pace_slices > allowed;
-    if (!too_many && now_ns < book->pace_from_ns + window_ns)
+static void pace_record(Pace *pace, uint64_t now_ns) {
+    uint64_t window_ns = MAX(PACE_NS, pace->length_ns);
+    uint64_t allowed = RECORDS_PER_PACE * (window_ns / PACE_NS);
+    bool too_many = ++pace->count > allowed;
+    if (!too_many && now_ns < pace->from_ns + window_ns)
         return;
     if (too_many)
-        book->slice_ns *= 2;
-    else if (book->pace_slices < allowed / 3)
-        book->slice_ns = MAX(book->slice_ns / 2, SHORTEST_SLICE_NS);
-    book->pace_from_ns = now_ns;
-    book->pace_slices = 0;
+        pace->length_ns = MIN(2 * pace->length_ns, LONGEST_PACED_NS);
+    else if (pace->count < allowed / 3)
+        pace->length_ns = MAX(pace->length_ns / 2, pace->shortest_ns);
+    pace->from_ns = now_ns;
+    pace->count = 0;
 }
 
 static void settle(Ledger *ledger, WaitPool *pool) {
@@ -47,15 +49,15 @@ static void end_slice(Ledger *ledger) {
 /* Time that is long enough gets a slice of its own, so that the timeline has its edges. */
 static void add_time(Ledger *ledger, uint64_t length_ns, uint64_t running_ns, uint64_t ready_ns) {
     Slice *slice = &ledger->slice;
-    if (length_ns >= ledger->book->slice_ns)
+    if (length_ns >= ledger->book->slices.length_ns)
         end_slice(ledger);
     slice->length_ns += length_ns;
     slice->running_ns += running_ns;
     ledger->book->running_ns += running_ns;
     slice->preempted_ns += ready_ns;
-    if (slice->length_ns >= ledger->book->slice_ns) {
+    if (slice->length_ns >= ledger->book->slices.length_ns) {
         end_slice(ledger);
-        pace_slices(ledger->book, slice->start_ns);
+        pace_record(&ledger->book->slices, slice->start_ns);
     }
 }
 
@@ -78,15 +80,16 @@ static WaitPool *pool_for(Ledger *ledger, uint64_t wait_ns) {
     return ledger->pools[length_class];
 }
 
-static void add_sighting(Ledger *ledger, uint64_t wait_ns) {
-    /* Waits nearly as long as the gap between looks are nearly all seen, and stand for few others.
-     */
+/* A wait of `wait_ns` is seen with the odds of its length to the gap between looks, and so stands
+ * for a gap's worth of waits: less itself, unless it is `pooled` with them. */
+static void add_sighting(Ledger *ledger, uint64_t wait_ns, bool pooled) {
     uint64_t gap_ns = ledger->book->look_gap_ns;
-    uint64_t weight = MAX(gap_ns - MIN(wait_ns, gap_ns), gap_ns / 16 + 1);
+    uint64_t weight = MAX(MAX(gap_ns, wait_ns) - (pooled ? 0 : wait_ns), gap_ns / 16 + 1);
     /* A wait that began after the collector woke may be for the thread that it displaced. */
     if (ledger->place.woke_ns && ledger->since_ns > ledger->place.woke_ns)
         weight = weight / DISTRUST + 1;
     WaitPool *pool = pool_for(ledger, wait_ns);
+    pool->seen_ns += pooled ? wait_ns : 0;
     ledger->book->sightings += wait_ns < BRIEF_WAIT_NS;
     if (wait_pool_add_sighting(pool,
                                (PoolSighting){ledger->place.stack, ledger->place.cause, weight}))
@@ -126,13 +129,19 @@ static void end_wait(Ledger *ledger, uint64_t now_ns) {
     uint64_t wait_ns = now_ns - ledger->since_ns;
     if (wait_ns < BRIEF_WAIT_NS)
         ledger->book->brief_ns += wait_ns;
-    if (wait_ns >= (is_placed(ledger) ? FIRST_CLASS_NS : ledger->book->slice_ns))
+    LedgerBook *book = ledger->book;
+    bool whole = wait_ns >= book->slices.length_ns ||
+                 (is_placed(ledger) && wait_ns >= book->whole_waits.length_ns);
+    if (whole)
         add_whole_wait(ledger, now_ns);
     else
         wait_pool_add_time(pool_for(ledger, wait_ns), ledger->unplaced_ns, now_ns,
                            now_ns - ledger->unplaced_ns);
-    if (is_placed(ledger))
-        add_sighting(ledger, wait_ns);
+    if (is_placed(ledger)) {
+        add_sighting(ledger, wait_ns, !whole);
+        if (whole || now_ns >= book->whole_waits.from_ns + PACE_NS)
+            pace_record(&book->whole_waits, now_ns);
+    }
     ledger->place = (Sighting){0};
 }
 
@@ -303,7 +312,7 @@ void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
         return;
     ledger->slice.length_ns += present_wait_ns;
     ledger->place = *sighting;
-    add_sighting(ledger, 0);
+    add_sighting(ledger, 0, true);
     if (!stays)
         ledger->place = (Sighting){0};
 }

@@ -4,6 +4,13 @@
 
 #include "collector/waits/wait_pool.h"
 
+/* A length of time that grows while records of that length come too fast. */
+typedef struct {
+    uint64_t length_ns, shortest_ns;
+    uint64_t from_ns; /* of the present window, and the records in it: */
+    unsigned count;
+} Pace;
+
 /* What the ledgers of one recording share. Start from ledger_book(). */
 typedef struct {
     Experiment *experiment;
@@ -14,9 +21,8 @@ typedef struct {
     uint64_t brief_ns;    /* all time in waits so brief that rare looks would miss them */
     uint64_t sightings;   /* in such waits */
     uint64_t switches, running_ns, threads; /* so far */
-    /* Slices grow longer when there are too many of them. */
-    uint64_t slice_ns, pace_from_ns;
-    unsigned pace_slices;
+    Pace slices;                            /* its length is that of a slice */
+    Pace whole_waits; /* a wait that was seen gets a record of its own from its length on */
 } LedgerBook;
 
 LedgerBook ledger_book(Experiment *experiment);

@@ -17,7 +17,8 @@ bool wait_pool_add_sighting(WaitPool *pool, PoolSighting sighting) {
 /* The sightings that speak for the pool's time, with those of one place summed. */
 static unsigned gather_places(const WaitPool *pool, PoolSighting *places) {
     unsigned count = 0;
-    for (unsigned age = 1; age <= MAX(pool->fresh, CREDIBLE_SIGHTINGS); age++) {
+    for (unsigned age = 1; age <= MIN(MAX(pool->fresh, CREDIBLE_SIGHTINGS), pool->sighting_count);
+         age++) {
         PoolSighting sighting = pool->latest[(pool->sighting_count - age) % POOL_SIGHTINGS];
         unsigned i = 0;
         while (i < count &&
@@ -33,7 +34,9 @@ static unsigned gather_places(const WaitPool *pool, PoolSighting *places) {
 
 void wait_pool_settle(WaitPool *pool, Experiment *experiment, Id thread) {
     PoolSighting places[POOL_SIGHTINGS] = {{.cause = BLOCKED_UNSEEN, .weight = 1}};
-    unsigned count = pool->sighting_count >= CREDIBLE_SIGHTINGS ? gather_places(pool, places) : 1;
+    bool credible =
+        pool->sighting_count >= CREDIBLE_SIGHTINGS || pool->seen_ns > pool->blocked_ns / 2;
+    unsigned count = credible ? gather_places(pool, places) : 1;
     uint64_t weight_left = 0;
     for (unsigned i = 0; i < count; i++)
         weight_left += places[i].weight;
@@ -45,4 +48,5 @@ void wait_pool_settle(WaitPool *pool, Experiment *experiment, Id thread) {
         weight_left -= places[i].weight;
     }
     pool->fresh = 0;
+    pool->seen_ns = 0;
 }

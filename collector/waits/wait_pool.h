@@ -18,6 +18,7 @@ typedef struct {
 /* Starts as all zeros. */
 typedef struct {
     uint64_t from_ns, to_ns, blocked_ns; /* of the time that is not yet placed */
+    uint64_t seen_ns;                    /* of that, in the very waits that were sighted */
     PoolSighting latest[POOL_SIGHTINGS];
     uint64_t sighting_count;
     unsigned fresh; /* sightings since the pool was last settled */

@@ -92,7 +92,7 @@ static void keep_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) 
     uint64_t length_ns = moment.to_ns - moment.from_ns;
     if (moments && ns >= length_ns)
         g_array_append_val(moments, moment);
-    if (!moments || ns >= length_ns)
+    if (!moments || ns >= length_ns || !moment.stack->stack)
         return;
     uint64_t count = MIN((ns + MILLISECOND_NS / 2) / MILLISECOND_NS, MOST_MOMENTS_OF_A_WAIT);
     for (uint64_t i = 0; i < count; i++) {
@@ -209,8 +209,10 @@ static Neighbours find_neighbours(const OmpTeams *teams, Id opener, uint64_t tim
         else
             high = middle;
     }
-    if (after < array->len && moments[after].from_ns < time_ns) /* it was blocked just then */
-        return (Neighbours){{&moments[after]}, 1};
+    /* It may have been blocked just then, in a wait that instants of summed waits lie within. */
+    for (size_t at = after; at < MIN(after + 4 * NEIGHBOURS, array->len); at++)
+        if (moments[at].from_ns < time_ns)
+            return (Neighbours){{&moments[at]}, 1};
     for (size_t before = after;
          neighbours.count < 2 * NEIGHBOURS && (before || after < array->len);) {
         bool earlier = before && (after == array->len || time_ns - moments[before - 1].to_ns <

@@ -15,7 +15,7 @@ void note_unmeasured_states(Table *table, const Selection *selection) {
                           "context switches.");
     else if (!profile_measured(selection->profile, MEASURED_SWITCHES))
         table_note(table, "Without perf_event, states come from polling the scheduler's counters, "
-                          "which misses each thread's last moments.");
+                          "and migrations are not measured.");
 }
 
 Strip strip_new(const Query *query) {

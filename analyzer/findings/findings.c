@@ -40,6 +40,10 @@ static void search(Findings *findings) {
     find_scheduling_problems(findings);
 }
 
+static Cell sentence_cell(const Findings *findings, const char *text) {
+    return cell_text(SENTENCE(findings, "%c%s", g_ascii_toupper(*text), text + 1));
+}
+
 static void add_rows(const Findings *findings) {
     const Finding *first = (const Finding *)(void *)findings->found->data;
     double whole_ns = findings->active_ns;
@@ -54,7 +58,8 @@ static void add_rows(const Findings *findings) {
                                                 findings->selection->profile, target->function))),
                   cell_path(experiment_text(findings->experiment, target->file)),
                   cell_line(target->line), cell_share(MIN(finding->ns, whole_ns), whole_ns),
-                  cell_text(finding->evidence), cell_text(finding->advice));
+                  sentence_cell(findings, finding->evidence),
+                  sentence_cell(findings, finding->advice));
     }
 }
 

@@ -34,7 +34,8 @@ def check(case, kind=None, function=None, options=(), lines=0):
 
 
 def test_false_sharing():
-    assert "counts[0], counts[1]" in check("false_sharing")["evidence"]
+    evidence = check("false_sharing")["evidence"]
+    assert "counts[0]" in evidence and "counts[1]" in evidence
 
 
 def test_true_sharing():
@@ -42,7 +43,7 @@ def test_true_sharing():
 
 
 def test_imbalance_in_a_region():
-    assert "thread 2" in check("imbalance")["evidence"]
+    assert "Thread 2" in check("imbalance")["evidence"]
 
 
 def test_imbalance_of_threads():
@@ -89,7 +90,7 @@ def test_allocation():
 
 def test_first_touch():
     need_perf_event()
-    assert "thread 1" in check("first_touch", options=["-a", "memory"])["evidence"]
+    assert "Thread 1" in check("first_touch", options=["-a", "memory"])["evidence"]
 
 
 def test_too_few_samples_give_no_finding():
@@ -121,7 +122,7 @@ def test_a_slow_rank_is_named():
         return [(row["function"], row["evidence"][:6]) for row in rows("findings")
                 if row["kind"] == "imbalance" and "MPI" in row["evidence"]]
 
-    assert slow_ranks() == [("refine", "rank 1")]
+    assert slow_ranks() == [("refine", "Rank 1")]
     assert slow_ranks("healthy") == []
 
 

@@ -101,7 +101,7 @@ def test_zsh_completes():
     Path("_ptu").write_text((ROOT / "packaging/ptu.zsh").read_text())
     script = r"""
         zmodload zsh/zpty; zpty shell zsh -f
-        zpty -w shell 'fpath=(. $fpath); autoload compinit; compinit -u -D; echo READY$?'
+        zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -u -D; echo READY$?'
         zpty -r shell seen '*READY0*'
         zpty -w shell $'ptu repo\tmemo\t--by cache\t--min-t\t\C-aecho GOT \C-eEND$?'
         zpty -r shell seen '*END0*'; print -r -- $seen"""

@@ -141,7 +141,7 @@ KEEP static void scalar_loop(void) {
                 sum += numbers[i] * numbers[i];
         } else {
             for (int i = 0; i < SIDE; i++) /* scalar_loop */
-                sum += numbers[i] * numbers[i];
+                sum += ((volatile float *)numbers)[i];
         }
         USE(sum);
     }

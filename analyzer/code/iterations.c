@@ -155,21 +155,24 @@ static uint64_t copies_by_line(const Counter *counter) {
     return most;
 }
 
-/* The sizes, or-ed, of the scalar accesses that the line of `stream` makes soon after the loop. */
+/* The sizes, or-ed, of the scalar accesses that the line of `stream` makes around the loop. */
 static unsigned remainder_sizes(const Counter *counter, const Stream *stream) {
     const Routine *routine = counter->routine;
     Id site = routine->sites[stream->at.instruction];
-    uint32_t first = routine->nest->loops[counter->loop].end_block;
-    uint32_t end = MIN(first + REMAINDER_BLOCKS, routine->graph->block_count);
+    const Loop *loop = &routine->nest->loops[counter->loop];
+    uint32_t first = loop->first_block - MIN(loop->first_block, REMAINDER_BLOCKS);
+    uint32_t end = MIN(loop->end_block + REMAINDER_BLOCKS, routine->graph->block_count);
     unsigned sizes = 0;
     for (uint32_t place = first; site && place < end; place++) {
+        if (place >= loop->first_block && place < loop->end_block)
+            continue;
         const Block *block = &routine->graph->blocks[routine->nest->order[place]];
         for (uint32_t i = block->first; i < MIN(block->end, block->first + MAX_STREAMS); i++) {
             if (routine->sites[i] != site)
                 continue;
             Instruction instruction = flow_graph_decode(routine->graph, i);
             const Access *access = &instruction.accesses[0];
-            if (instruction.access_count && access->size < 16 && access->base != REGISTER_SP &&
+            if (instruction.access_count && !instruction.vector_bits && access->size < 16 && access->base != REGISTER_SP &&
                 !(access->flags & ACCESS_PC_RELATIVE))
                 sizes |= access->size;
         }

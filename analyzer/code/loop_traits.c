@@ -233,6 +233,7 @@ LoopTraits trait_finder_find(const TraitFinder *finder, const SourceLoop *loop) 
                              (work.has_gather ? LOOP_GATHER : 0) |
                              (work.flags & INSTRUCTION_LOCKED ? LOOP_ATOMIC : 0) |
                              (is_misaligned ? LOOP_MISALIGNED : 0)};
-    find_stride(finder, copy, &work, busy, &traits);
+    if (!work.has_gather) /* whose steps are in a vector register */
+        find_stride(finder, copy, &work, busy, &traits);
     return traits;
 }

@@ -163,6 +163,9 @@ static bool belongs_further_out(const Placer *placer, uint32_t loop, const Site 
         return true;
     if (statement_at(placer->statements, site))
         return !find_statement(placer, loop, site) && inner_loop_at(placer, loop, site);
+    const Site *caller = &placer->sites[site->inlined_at];
+    if (is_statement_line(placer, caller) && !claimed_from_outside(placer, loop, caller))
+        return true;
     Spread own = own_spread(placer, loop, site, NULL);
     return 2 * own.inside < own.all;
 }

@@ -1,8 +1,9 @@
 """Loops come out at their lines and depths, with their strides, under each compiler."""
 import re
+from pathlib import Path
 
-from harness import PROGRAMS, build, collect, line_of, need_perf_event, plain_only, rows, run, sample
-from harness import SAMPLES
+from harness import (PROGRAMS, SAMPLES, build, collect, line_of, need_perf_event, plain_only, rows,
+                     sample, summary)
 
 MATMUL = SAMPLES / "matmul.c"
 
@@ -65,3 +66,66 @@ def test_cxx_by_clang():
 def test_fortran():
     check_commented_loops("kernels.f90", "gfortran", "-O2")
     check_commented_loops("kernels.f90", "gfortran", "-O3")
+
+
+def matmul_loops(variant, compiler, level):
+    """The loops of the product, from the hottest on. Its rows are 4,032 bytes apart."""
+    collect(sample("matmul", level, compiler=compiler), variant, 500, env={"OMP_NUM_THREADS": "1"})
+    return [row for row in rows("loops") if row["function"].startswith("multiply")]
+
+
+def check_matmul(compiler, level):
+    need_perf_event()
+    for variant, stride in (("ijk", 4032), ("ikj", 8)):
+        first = line_of(MATMUL, f"void multiply_{variant}") + 2
+        loops = matmul_loops(variant, compiler, level)
+        assert {(row["line"] - first, row["depth"]) for row in loops} == \
+            {(0, 1), (1, 2), (3 if variant == "ijk" else 4, 3)}, loops
+        hot = loops[0]
+        assert (hot["depth"], hot["stride_bytes"]) == (3, stride), hot
+        assert ("strided" in hot["hints"]) == (variant == "ijk"), hot
+        assert variant == "ijk" or hot["vector_bits"] >= 128, hot
+
+
+def test_matmul_by_gcc():
+    check_matmul("gcc", "-O2")
+    check_matmul("gcc", "-O3")
+
+
+@plain_only
+def test_matmul_by_clang():
+    check_matmul("clang", "-O2")
+    check_matmul("clang", "-O3")
+
+
+@plain_only
+def test_every_loop_of_sp_is_at_a_for():
+    need_perf_event()
+    for compiler, level in (("gcc", "-O2"), ("clang", "-O3")):
+        collect(sample("sp", level, compiler=compiler), "S", "tuned", env={"OMP_NUM_THREADS": "1"})
+        loops = [row for row in rows("loops") if row["module"] == "sp"]
+        assert len(loops) > 10
+        for row in loops:
+            text = Path(row["file"]).read_text().splitlines()[row["line"] - 1]
+            assert text.split()[0] == "for", (compiler, row, text)
+
+
+def test_stripped_code_has_loops_by_address():
+    need_perf_event()
+    collect(sample("matmul", "-s"), "serial", 500)
+    hot = rows("loops")[0]
+    assert hot["line"] is None and hot["address"].startswith("0x"), hot
+    assert hot["depth"] >= 3 and hot["stride_bytes"] == 4032, hot
+
+
+def test_tree_and_hotspots_show_loops():
+    need_perf_event()
+    collect(sample("matmul"), "serial", 500)
+    line = line_of(MATMUL, "void multiply_serial")
+    path = [row["function"] for row in rows("tree", "--loops") if row["total_percent"] > 50]
+    assert path[-4:] == ["multiply_serial", *(f"loop at matmul.c:{line + n}" for n in (1, 2, 4))]
+    assert not any(name.startswith("loop") for name in path[:path.index("main")]), path
+    assert rows("hotspots")[0]["hints"] == "has a hot loop, called from a loop"
+    blocks = rows("hotspots", "--by", "block")
+    assert blocks[0]["self_percent"] > 50 and blocks[0]["line"] in (line + 4, line + 5), blocks[0]
+    assert sum(row["self_samples"] for row in blocks) == summary()["samples"]

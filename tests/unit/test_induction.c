@@ -1,0 +1,70 @@
+#include "common/flow/induction.h"
+#include "tests/support/assembly.h"
+#include "tests/support/test.h"
+
+static bool read_seven(const void *context G_GNUC_UNUSED, const Access *slot G_GNUC_UNUSED,
+                       void *value) {
+    *(uint8_t *)value = 7;
+    return true;
+}
+
+/* The steps of the streams of the first loop, with RSI 1000, ECX -3 and every stack slot 7. */
+static void assert_steps(CodePart code, const char *expected) {
+    g_autoptr(FlowGraph) graph = flow_graph_new(&(FlowInput){.parts = &code, .part_count = 1});
+    g_autoptr(LoopNest) nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry);
+    g_autoptr(Induction) induction = induction_new(graph, nest, 1);
+    Registers registers = {0};
+    registers_set(&registers, RSI, 1000);
+    registers_set(&registers, RCX, (uint32_t)-3);
+    g_autoptr(GString) steps = g_string_new(NULL);
+    for (uint32_t i = 0; i < induction->stream_count; i++) {
+        int64_t bytes;
+        if (induction_evaluate(induction, induction->streams[i].step,
+                               &(ThreadState){&registers, read_seven, NULL}, &bytes))
+            g_string_append_printf(steps, "%" G_GINT64_FORMAT " ", bytes);
+        else
+            g_string_append(steps, "? ");
+    }
+    assert_string_equal(g_strchomp(steps->str), expected);
+}
+
+TEST(pointers_and_indexes) {
+    assert_steps(ASSEMBLE("1: movsd (%rax), %xmm0; mulsd (%rdx), %xmm0; add $8, %rax;"
+                          "add %rsi, %rdx; jne 1b"),
+                 "8 1000");
+    assert_steps(ASSEMBLE("1: movslq %eax, %rdx; incl (%rdi,%rdx,4); add %ecx, %eax; jne 1b"), "-12");
+    assert_steps(ASSEMBLE("1: incl (%rdi,%rdx,4); mov %rax, %rdx; add $2, %rax; jne 1b"), "8");
+    assert_steps(ASSEMBLE("1: incl (%rdi); add %r8, %rdi; jne 1b"), "?");
+}
+
+TEST(variables_on_the_stack) {
+    assert_steps(ASSEMBLE("1: mov -4(%rbp), %eax; imul -8(%rbp), %eax; cltq; mov -16(%rbp), %rdx;"
+                          "incq (%rdx,%rax,8); addl $1, -4(%rbp); jne 1b"),
+                 "56");
+    assert_steps(ASSEMBLE("1: incl (%rdi); mov 8(%rsp), %rsi; add %rsi, %rdi; xor %esi, %esi; jne 1b"),
+                 "7");
+}
+
+TEST(every_path_must_take_the_same_step) {
+    assert_steps(ASSEMBLE("1: incl (%rdi); je 2f; add $4, %rdi; jmp 1b; 2: add $4, %rdi; jne 1b"), "4");
+    assert_steps(ASSEMBLE("1: incl (%rdi); je 2f; add $4, %rdi; 2: add $4, %rdi; jne 1b"), "");
+}
+
+TEST(what_has_no_step) {
+    assert_steps(ASSEMBLE("1: mov 8(%rax), %rax; test %rax, %rax; jne 1b"), "");
+    assert_steps(ASSEMBLE("1: incl (%rdi); add %rsi, %rdi; inc %rsi; jne 1b"), "");
+    assert_steps(ASSEMBLE("1: incl (%rdi); add $4, %rdi; call *%rbx; jne 1b"), "");
+    assert_steps(ASSEMBLE("1: mov %eax, %edx; and $7, %edx; incb (%rdi,%rdx); inc %eax; jne 1b"), "");
+    assert_steps(ASSEMBLE("1: movslq (%rax), %rdx; incl (%rdi,%rdx,4); add $4, %rax; jne 1b"), "4");
+    assert_steps(ASSEMBLE("1: incl (%rdi); incl (%rax); 2: inc %rdi; jne 2b; add $4, %rax; jne 1b"), "4");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pointers_and_indexes),
+        cmocka_unit_test(variables_on_the_stack),
+        cmocka_unit_test(every_path_must_take_the_same_step),
+        cmocka_unit_test(what_has_no_step),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -301,6 +301,7 @@ static void add_columns(const Annotation *annotation) {
     table_add_columns(annotation->table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(annotation->table, annotation->selection, annotation->layout);
     annotation->table->empty = "The experiment does not hold the machine code of this function.";
+    annotation->table->sorts_top_only = true;
     if (!annotation->selection->query->for_people)
         annotation->table->prune_by = "self_percent";
     else if (!annotation->is_listing)

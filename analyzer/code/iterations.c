@@ -172,8 +172,8 @@ static unsigned remainder_sizes(const Counter *counter, const Stream *stream) {
                 continue;
             Instruction instruction = flow_graph_decode(routine->graph, i);
             const Access *access = &instruction.accesses[0];
-            if (instruction.access_count && !instruction.vector_bits && access->size < 16 && access->base != REGISTER_SP &&
-                !(access->flags & ACCESS_PC_RELATIVE))
+            if (instruction.access_count && !instruction.vector_bits && access->size < 16 &&
+                access->base != REGISTER_SP && !(access->flags & ACCESS_PC_RELATIVE))
                 sizes |= access->size;
         }
     }

@@ -82,11 +82,12 @@ static void find_open_steps(WatchedLoop *loop, const FlowGraph *graph, const Loo
 }
 
 /* A function that calls none keeps locals below the stack pointer, where the sample's copy does
- * not reach. They are read now, if what it saved on entry shows that it is still the last called. */
+ * not reach. They are read now, if what it saved on entry shows that it is still the last called.
+ */
 static bool read_red_zone(const Memory *memory, const Access *slot, uint64_t depth, void *value) {
     const Snapshot *snapshot = memory->snapshot;
     size_t saved = slot->base == REGISTER_FP ? FRAME_LINK_BYTES : MAX_SAVED_BYTES;
-    uint8_t now[RED_ZONE_BYTES + MAX_SAVED_BYTES];
+    uint8_t now[STACK_RED_ZONE_BYTES + MAX_SAVED_BYTES];
     uint64_t start = snapshot->registers.value[REGISTER_SP] - depth;
     if (!memory->live || snapshot->stack_size < saved ||
         live_thread_read(memory->thread, start, now, depth + saved) != depth + saved ||
@@ -107,7 +108,7 @@ static bool read_slot(const void *context, const Access *slot, void *value) {
         return memory->live && live_thread_read(memory->thread, address + memory->bias, value,
                                                 slot->size) == slot->size;
     uint64_t offset = address - snapshot->registers.value[REGISTER_SP];
-    if (offset && -offset <= RED_ZONE_BYTES)
+    if (offset && -offset <= STACK_RED_ZONE_BYTES)
         return read_red_zone(memory, slot, -offset, value);
     if (offset >= snapshot->stack_size || slot->size > snapshot->stack_size - offset)
         return false;

@@ -14,9 +14,9 @@ enum {
 
 /* Of the calling convention. */
 enum {
-    RED_ZONE_BYTES = 128,  /* that a function may use below the stack pointer */
-    FRAME_LINK_BYTES = 16, /* the saved frame pointer and the return address */
-    MAX_SAVED_BYTES = 56,  /* all the registers that a function saves, and the return address */
+    STACK_RED_ZONE_BYTES = 128, /* that a function may use below the stack pointer */
+    FRAME_LINK_BYTES = 16,      /* the saved frame pointer and the return address */
+    MAX_SAVED_BYTES = 56, /* all the registers that a function saves, and the return address */
 };
 
 /* What may stand where a register's number does. */

@@ -10,13 +10,15 @@ static Id add_code(Experiment *experiment, CodePart part, const uint32_t *lines)
     Id main_location = experiment->stacks.at[synthetic_stack(experiment, "f")].location;
     Site site = experiment->sites.at[experiment->locations.at[main_location].site];
     Id code = experiment_add_code(
-        experiment, (Code){experiment->functions.at[site.function].module, START, part.size, site.function,
-                           .bytes = experiment_add_bytes(experiment, part.bytes, part.size)});
+        experiment,
+        (Code){experiment->functions.at[site.function].module, START, part.size, site.function,
+               .bytes = experiment_add_bytes(experiment, part.bytes, part.size)});
     Outline outline;
     for (uint32_t at = 0; lines && at < part.size; at += outline.length) {
         outline_decode(part.bytes + at, part.size - at, 0, &outline);
         site.line = *lines++;
-        experiment_add_line(experiment, (Line){code, START + at, experiment_add_site(experiment, site)});
+        experiment_add_line(experiment,
+                            (Line){code, START + at, experiment_add_site(experiment, site)});
     }
     return code;
 }
@@ -27,7 +29,8 @@ static Id add_samples(Experiment *experiment, unsigned count, Id caller, Id code
     Id site = experiment_add_site(experiment, (Site){.function = it->function});
     FOR_EACH_RECORD (line, experiment->lines)
         site = line->address <= START + offset ? line->site : site;
-    Id location = experiment_add_location(experiment, (Location){it->module, START + offset, site, code});
+    Id location =
+        experiment_add_location(experiment, (Location){it->module, START + offset, site, code});
     Id stack = experiment_add_stack(experiment, (Stack){caller, location});
     synthetic_samples(experiment, count, NULL, .stack = stack);
     return stack;
@@ -46,10 +49,12 @@ static Experiment *nested_loops(CodePart part, bool with_lines) {
 }
 
 TEST(loops_blocks_and_instructions) {
-    CodePart part = ASSEMBLE("1: call *%rbx; 2: addsd (%rdx), %xmm0; add %rsi, %rdx; jne 2b; jne 1b; ret");
+    CodePart part =
+        ASSEMBLE("1: call *%rbx; 2: addsd (%rdx), %xmm0; add %rsi, %rdx; jne 2b; jne 1b; ret");
     g_autoptr(Profile) profile = profile_new(nested_loops(part, true));
-    assert_report(profile, "loops", "line depth self_samples total_samples vector_bits stride_bytes hints",
-                  "12 | 2 | 80 | 80 | 0 | 4096 | scalar, strided\n10 | 1 | 10 | 90 | 0 | - | call\n");
+    assert_report(
+        profile, "loops", "line depth self_samples total_samples vector_bits stride_bytes hints",
+        "12 | 2 | 80 | 80 | 0 | 4096 | scalar, strided\n10 | 1 | 10 | 90 | 0 | - | call\n");
     assert_report(profile, "hotspots --by block", "block line self_samples total_samples",
                   "2 | 12 | 80 | 80\n1 | 11 | 10 | 30\n4 | 15 | 10 | 10\n");
     assert_report(profile, "hotspots", "hints", "has a hot loop\n");
@@ -99,23 +104,31 @@ static Experiment *wild_experiment(GRand *random, CodePart menu) {
     Id code = add_code(experiment, (CodePart){0, (uint8_t *)bytes->str, bytes->len}, NULL);
     Id file = experiment->sites.at[1].file, stack = 0;
     Code cold = experiment->codes.at[code];
-    experiment_add_code(experiment, (Code){1, START + 10 * wild(random), wild(random), cold.function, cold.bytes, code});
+    experiment_add_code(experiment, (Code){1, START + 10 * wild(random), wild(random),
+                                           cold.function, cold.bytes, code});
     for (int i = 0; i < 12; i++) {
         Id inlined_at = i % 3 ? 0 : g_rand_int_range(random, 0, experiment->sites.count);
-        Id site = experiment_add_site(experiment, (Site){cold.function, file, wild(random), inlined_at});
+        Id site =
+            experiment_add_site(experiment, (Site){cold.function, file, wild(random), inlined_at});
         experiment_add_line(experiment, (Line){code, START + 6 * wild(random), site});
-        experiment_add_jump(experiment, (Jump){code, START + wild(random), START * (i % 2) + wild(random)});
-        experiment_add_loop_statement(experiment, (LoopStatement){file, wild(random), wild(random), wild(random), i % 2});
-        experiment_add_access_step(experiment, (AccessStep){1, START + wild(random), (int64_t)((uint64_t)wild(random) << 62), wild(random)});
-        stack = add_samples(experiment, 2, i % 2 ? stack : 0, code, g_rand_int_range(random, 0, 140));
+        experiment_add_jump(experiment,
+                            (Jump){code, START + wild(random), START * (i % 2) + wild(random)});
+        experiment_add_loop_statement(
+            experiment, (LoopStatement){file, wild(random), wild(random), wild(random), i % 2});
+        experiment_add_access_step(experiment, (AccessStep){1, START + wild(random),
+                                                            (int64_t)((uint64_t)wild(random) << 62),
+                                                            wild(random)});
+        stack =
+            add_samples(experiment, 2, i % 2 ? stack : 0, code, g_rand_int_range(random, 0, 140));
     }
     return experiment;
 }
 
 TEST(records_may_hold_anything) {
-    CodePart menu = ASSEMBLE("add $16, %rax; add %rsi, %rdx; inc %rcx; addpd (%rax), %xmm0; call *%rbx;"
-                             "movups %xmm0, -16(%rax); addsd 8(%rdx,%rcx,8), %xmm1; imul %rcx, %rdx;"
-                             "mov 8(%rsp), %rsi; paddb (%rdi,%rcx), %xmm2; jmp *%rax; shl $31, %rcx");
+    CodePart menu =
+        ASSEMBLE("add $16, %rax; add %rsi, %rdx; inc %rcx; addpd (%rax), %xmm0; call *%rbx;"
+                 "movups %xmm0, -16(%rax); addsd 8(%rdx,%rcx,8), %xmm1; imul %rcx, %rdx;"
+                 "mov 8(%rsp), %rsi; paddb (%rdi,%rcx), %xmm2; jmp *%rax; shl $31, %rcx");
     static const char *const views[][3] = {{"loops"}, {"hotspots"}, {"tree"}, {"annotate", "f"}};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     size_t loop_count = 0;
@@ -131,7 +144,8 @@ TEST(records_may_hold_anything) {
             g_autoptr(Table) table = query_run(profile, &query, NULL);
             assert_non_null(table);
             for (size_t row = 0; row < table->row_count; row++)
-                assert_true(cell_value(table_cell(table, table->rows[row], "total_percent")) <= 100);
+                assert_true(cell_value(table_cell(table, table->rows[row], "total_percent")) <=
+                            100);
             loop_count += i == 0 ? table->row_count : 0;
         }
     }

@@ -32,7 +32,8 @@ TEST(pointers_and_indexes) {
     assert_steps(ASSEMBLE("1: movsd (%rax), %xmm0; mulsd (%rdx), %xmm0; add $8, %rax;"
                           "add %rsi, %rdx; jne 1b"),
                  "8 1000");
-    assert_steps(ASSEMBLE("1: movslq %eax, %rdx; incl (%rdi,%rdx,4); add %ecx, %eax; jne 1b"), "-12");
+    assert_steps(ASSEMBLE("1: movslq %eax, %rdx; incl (%rdi,%rdx,4); add %ecx, %eax; jne 1b"),
+                 "-12");
     assert_steps(ASSEMBLE("1: incl (%rdi,%rdx,4); mov %rax, %rdx; add $2, %rax; jne 1b"), "8");
     assert_steps(ASSEMBLE("1: incl (%rdi); add %r8, %rdi; jne 1b"), "?");
 }
@@ -41,12 +42,13 @@ TEST(variables_on_the_stack) {
     assert_steps(ASSEMBLE("1: mov -4(%rbp), %eax; imul -8(%rbp), %eax; cltq; mov -16(%rbp), %rdx;"
                           "incq (%rdx,%rax,8); addl $1, -4(%rbp); jne 1b"),
                  "56");
-    assert_steps(ASSEMBLE("1: incl (%rdi); mov 8(%rsp), %rsi; add %rsi, %rdi; xor %esi, %esi; jne 1b"),
-                 "7");
+    assert_steps(
+        ASSEMBLE("1: incl (%rdi); mov 8(%rsp), %rsi; add %rsi, %rdi; xor %esi, %esi; jne 1b"), "7");
 }
 
 TEST(every_path_must_take_the_same_step) {
-    assert_steps(ASSEMBLE("1: incl (%rdi); je 2f; add $4, %rdi; jmp 1b; 2: add $4, %rdi; jne 1b"), "4");
+    assert_steps(ASSEMBLE("1: incl (%rdi); je 2f; add $4, %rdi; jmp 1b; 2: add $4, %rdi; jne 1b"),
+                 "4");
     assert_steps(ASSEMBLE("1: incl (%rdi); je 2f; add $4, %rdi; 2: add $4, %rdi; jne 1b"), "");
 }
 
@@ -54,9 +56,11 @@ TEST(what_has_no_step) {
     assert_steps(ASSEMBLE("1: mov 8(%rax), %rax; test %rax, %rax; jne 1b"), "");
     assert_steps(ASSEMBLE("1: incl (%rdi); add %rsi, %rdi; inc %rsi; jne 1b"), "");
     assert_steps(ASSEMBLE("1: incl (%rdi); add $4, %rdi; call *%rbx; jne 1b"), "");
-    assert_steps(ASSEMBLE("1: mov %eax, %edx; and $7, %edx; incb (%rdi,%rdx); inc %eax; jne 1b"), "");
+    assert_steps(ASSEMBLE("1: mov %eax, %edx; and $7, %edx; incb (%rdi,%rdx); inc %eax; jne 1b"),
+                 "");
     assert_steps(ASSEMBLE("1: movslq (%rax), %rdx; incl (%rdi,%rdx,4); add $4, %rax; jne 1b"), "4");
-    assert_steps(ASSEMBLE("1: incl (%rdi); incl (%rax); 2: inc %rdi; jne 2b; add $4, %rax; jne 1b"), "4");
+    assert_steps(ASSEMBLE("1: incl (%rdi); incl (%rax); 2: inc %rdi; jne 2b; add $4, %rax; jne 1b"),
+                 "4");
 }
 
 int main(void) {

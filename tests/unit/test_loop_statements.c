@@ -30,20 +30,24 @@ TEST(what_only_looks_like_a_loop) {
 }
 
 TEST(directives) {
-    assert_loops("a.c", "#pragma omp parallel for \\\n private(x)\nfor (;;)\n#pragma omp simd\nfor (;;) x;",
-                 "4/5-5 1/3-5*");
+    assert_loops(
+        "a.c", "#pragma omp parallel for \\\n private(x)\nfor (;;)\n#pragma omp simd\nfor (;;) x;",
+        "4/5-5 1/3-5*");
     assert_loops("a.c", "#pragma omp parallel\n{\nfor (;;) x;\n}", "3/3-3");
     assert_loops("a.F90", "!$OMP DO\nDO i = 1, n\nENDDO\n!$omp end do\ndo\nend do", "1/2-3* 5/5-6");
 }
 
 TEST(fortran) {
-    assert_loops("a.f90", "outer: do i = 1, n\n do j = 1, n; x = 1; end do\nend do outer", "2/2-2 1/1-3");
-    assert_loops("a.f", "      do 10 i = 1, n\n      do 10 j = 1, n\nc do it\n   10 x = 1", "2/2-4 1/1-4");
+    assert_loops("a.f90", "outer: do i = 1, n\n do j = 1, n; x = 1; end do\nend do outer",
+                 "2/2-2 1/1-3");
+    assert_loops("a.f", "      do 10 i = 1, n\n      do 10 j = 1, n\nc do it\n   10 x = 1",
+                 "2/2-4 1/1-4");
 }
 
 TEST(any_text_is_read_to_its_end) {
-    static const char *const pieces[] = {"for", "do", " ", "while", "{", "}", "(", ";", "\n", "'", "\"",
-                                         "\\",  "/*", "#", "end",   "10", ":", "!$omp", "\0"};
+    static const char *const pieces[] = {"for", "do", " ", "while", "{",  "}",  "(",
+                                         ";",   "\n", "'", "\"",    "\\", "/*", "#",
+                                         "end", "10", ":", "!$omp", "\0"};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -53,7 +57,9 @@ TEST(any_text_is_read_to_its_end) {
         }
         g_autofree char *exact = g_memdup2(text->str, text->len);
         g_autoptr(Experiment) experiment = experiment_new();
-        loop_statements_add(experiment, experiment_add_string(experiment, round % 2 ? "a.c" : "a.f"), exact, text->len);
+        loop_statements_add(experiment,
+                            experiment_add_string(experiment, round % 2 ? "a.c" : "a.f"), exact,
+                            text->len);
         FOR_EACH_RECORD (loop, experiment->loop_statements)
             assert_in_range(loop->line, loop->first_line, loop->last_line);
     }

@@ -2,7 +2,8 @@
  * for the kernel's signal frame, so each gets an alternate one that the program does not see. */
 #include <errno.h>
 #include <pthread.h>
-#include <sys/mman.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 
 /* Generous, since the program's own SA_ONSTACK handlers run here if it gave them no stack. */
 enum { SIGNAL_STACK_BYTES = 256 << 10, SPARE_STACKS = 64 };
+
+#define TIMER_SIGNAL_MASK (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
 typedef void SignalHandler(int number, siginfo_t *info, void *context);
 
@@ -82,7 +85,7 @@ void timer_signal_return_stack(void *stack) {
 }
 
 void timer_signal_enter_thread(void *stack) {
-    uint64_t mask = UINT64_C(1) << (TIMER_SIGNAL - 1);
+    uint64_t mask = TIMER_SIGNAL_MASK;
     syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
     stack_t present;
     signal_stack = stack;
@@ -100,13 +103,34 @@ void timer_signal_leave_thread(void) {
     signal_stack = NULL;
 }
 
+/* Room for the program's handler, and for ours in the middle of it. */
+static bool is_roomy(const stack_t *stack) {
+    enum { HANDLER_BYTES = 2048, USUAL_FRAME_BYTES = 4096 };
+    return !(stack->ss_flags & SS_DISABLE) &&
+           stack->ss_size >= 2 * MAX(getauxval(AT_MINSIGSTKSZ), USUAL_FRAME_BYTES) + HANDLER_BYTES;
+}
+
+/* The agent's stack stays in place of none, or of one that is too small. */
 EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
+    static THREAD_LOCAL stack_t displaced = {.ss_flags = SS_DISABLE};
+    if (!signal_stack)
+        return NEXT(sigaltstack)(stack, old);
+    int saved_errno = errno; /* getauxval may set it */
+    bool displace = stack && !is_roomy(stack);
+    errno = saved_errno;
+    /* No sample may come while the small stack is in use. */
+    uint64_t mask = TIMER_SIGNAL_MASK, old_mask;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &old_mask, sizeof mask);
     int result = NEXT(sigaltstack)(stack, old);
-    if (result != 0 || !signal_stack)
-        return result;
-    if (old && old->ss_sp == signal_stack)
-        *old = (stack_t){.ss_flags = SS_DISABLE};
-    if (stack && (stack->ss_flags & SS_DISABLE))
+    if (result == 0 && old && old->ss_sp == signal_stack) {
+        int in_use = displaced.ss_size ? old->ss_flags & SS_ONSTACK : 0;
+        *old = displaced;
+        old->ss_flags |= in_use;
+    }
+    if (result == 0 && displace) {
+        syscall(SYS_sigaltstack, NULL, &displaced);
         use_signal_stack();
-    return 0;
+    }
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof mask);
+    return result;
 }

@@ -14,7 +14,7 @@
 enum {
     STAMPS_KEPT = 16,
     SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
-    CHECKS_PER_FLUSH = 512, /* of blocks from the shadow, for whether they are still alive */
+    CHECKS_PER_FLUSH = 128, /* of blocks from the shadow, for whether they are still alive */
 };
 
 typedef struct {

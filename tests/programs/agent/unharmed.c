@@ -63,7 +63,10 @@ static void own_signal_stack(void) {
     stack_t old, stack = {.ss_sp = room, .ss_size = sizeof room};
     sigaltstack(&stack, &old);
     printf("%d %zu\n", old.ss_flags, old.ss_size);
-    burn(0.15);
+    burn(0.1);
+    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = 2048}, &old); /* too small for a signal */
+    printf("%d %zu\n", old.ss_flags, old.ss_size);
+    burn(0.1);
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &old);
     printf("%d %zu\n", old.ss_flags, old.ss_size);
     burn(0.15);

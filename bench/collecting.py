@@ -48,10 +48,10 @@ def memory() -> None:
 
 def steady() -> None:
     """The collector's peak memory on a steady program, at 10 kHz"""
-    short, long = (run(["ptu", "collect", "-o", "run.ptu", "-F", "10000", "--", "stolen", length])
-                   for length in ("3", "30"))
-    show("after 3 s and 30 s", f"{short.peak_megabytes:.1f} MB, {long.peak_megabytes:.1f} MB",
-         "no growth", long.peak_megabytes <= 1.1 * short.peak_megabytes)
+    script = "stolen $0 share >/dev/null; awk '/VmHWM/ { print $2 / 1024 }' /proc/$PPID/status"
+    short, long = (printed(run(["ptu", "collect", "-o", "run.ptu", "-F", "10000", "--",
+                                "sh", "-c", script, length])) for length in ("3", "30"))
+    show("after 3 s and 30 s", f"{short:.1f} MB, {long:.1f} MB", "no growth", long <= 1.1 * short)
 
 
 def start() -> None:

@@ -5,6 +5,7 @@ benchmark's programs on PATH.
 """
 import json
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -32,6 +33,7 @@ def run(command: Command, keep_output: bool = True) -> Outcome:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors,
                                    stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL)
         output = process.stdout.read().decode(errors="replace") if process.stdout else ""
+        usage: resource.struct_rusage
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - start
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import collecting
 import reporting
+import tui
 
-PARTS = [*collecting.PARTS, *reporting.PARTS]
+PARTS = [*collecting.PARTS, *reporting.PARTS, *tui.PARTS]
 ROOT = Path(__file__).resolve().parents[1]
 NOBODY = 65534
 

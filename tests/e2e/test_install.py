@@ -105,5 +105,5 @@ def test_zsh_completes():
         zpty -r shell seen '*READY0*'
         zpty -w shell $'ptu repo\tmemo\t--by cache\t--min-t\t\C-aecho GOT \C-eEND$?'
         zpty -r shell seen '*END0*'; print -r -- $seen"""
-    assert "GOT ptu report memory --by cacheline --min-threads END0" in \
+    assert "GOT ptu report memory --by cacheline --min-threads" in \
         run("zsh", "-fc", script, env={"TERM": "xterm"}, timeout=60).stdout

@@ -11,6 +11,9 @@ static const char *const obstacle_texts[OBSTACLE_COUNT] = {
     [OBSTACLE_OUT_OF_REACH] = "no memory was free within reach",
 };
 
+/* With fewer, the time of a call would be mostly sampling error. */
+enum { FEWEST_SAMPLES = 10 };
+
 /* The sum over a function's entries: its clones, and those of every rank. */
 typedef struct {
     uint64_t calls;
@@ -62,8 +65,8 @@ static void add_row(Table *table, const Costs *costs, Id function, const Tally *
     const Selection *selection = costs_selection(costs);
     const Profile *profile = selection->profile;
     const Cost *total = costs_total(costs, function);
-    bool comparable = selection->is_time && total->samples && tally->calls && !tally->obstacle &&
-                      !narrows_only_samples(selection->query) &&
+    bool comparable = selection->is_time && total->samples >= FEWEST_SAMPLES && tally->calls &&
+                      !tally->obstacle && !narrows_only_samples(selection->query) &&
                       !selection->query->filters[FILTER_MODULE];
     table_add_row(table)->target = target_function(function);
     table_put(table, cell_name(profile_function_name(profile, function)),

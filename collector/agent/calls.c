@@ -30,7 +30,7 @@ typedef struct {
 
 static bool wait_a_little(const Patcher *patcher) {
     nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-    return agent_clock_ns(CLOCK_MONOTONIC) < patcher->deadline_ns &&
+    return !patcher->area->closed && agent_clock_ns(CLOCK_MONOTONIC) < patcher->deadline_ns &&
            (kill(patcher->area->collector_pid, 0) == 0 || errno != ESRCH);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     int32_t collector_pid;
     bool libraries;        /* whether to ask about them too */
+    _Atomic bool closed;   /* the recording has ended, and no more answers will come */
     uint32_t stripe_count; /* a power of two */
 
     _Atomic int32_t asker;            /* the one process that may use what follows, or 0 */

@@ -175,6 +175,7 @@ static void flush(void *state, uint64_t now_ns G_GNUC_UNUSED, bool last) {
                               calls->recorder->options->counted_functions != NULL);
     if (!last)
         return;
+    calls->area->closed = true;
     choice_note_unmatched(calls->choice, experiment);
     uint32_t failures = calls->failures + calls->area->failures;
     if (failures)

@@ -80,13 +80,19 @@ static bool has_frame_at(Binary *binary, uint64_t address) {
     return !fresh;
 }
 
-/* gcc's `.part` is the rest of a function whose first tests may have been inlined. */
+/* gcc's `.part` is the rest of a function whose first tests may be inlined. It stands for that
+ * function only if the function has no entry of its own, which would call it. */
 static bool is_part(Binary *binary, uint64_t address) {
-    Symbol symbol;
-    return has_frame_at(binary, address) ||
-           (symbols_find_code(binary_symbols(binary), address, &symbol) &&
-            (symbol_traits(symbol.name) & (SYMBOL_COLD | SYMBOL_TWIN) ||
-             strstr(symbol.name, ".part.")));
+    Symbols *symbols = binary_symbols(binary);
+    Symbol symbol, head;
+    if (has_frame_at(binary, address))
+        return true;
+    if (!symbols_find_code(symbols, address, &symbol))
+        return false;
+    const char *suffix = strstr(symbol.name, ".part.");
+    g_autofree char *name = suffix ? g_strndup(symbol.name, suffix - symbol.name) : NULL;
+    return symbol_traits(symbol.name) & (SYMBOL_COLD | SYMBOL_TWIN) ||
+           (name && symbols_find_named(symbols, name, &symbol, &head));
 }
 
 /* The jump may reach past the function's last instruction into padding, up to `limit`. */

@@ -26,7 +26,8 @@ typedef struct {
     OpenSample open;
     Marks marks; /* of a deep one */
     size_t bytes;
-    Id own_callers; /* as read while all its marks still stood, or 0 */
+    uint64_t previous_ns; /* of the thread's sample before it, held or not */
+    Id own_callers;       /* as read while all its marks still stood, or 0 */
     Judgement judgement;
     Id callers;
     Frame frames[]; /* and then the leaves */
@@ -41,7 +42,7 @@ struct Backlog {
     unsigned unlooked;             /* so many of the last came since the previous look */
     uint64_t latest_ns, period_ns; /* of its samples, held or not */
     uint64_t held_ns;              /* of the last that was held */
-    uint64_t look_due_ns, prompt_until_ns;
+    uint64_t look_due_ns, prompt_until_ns, expiry_due_ns;
     bool steady;
     /* Marks are taken to identify a call, until the same ones turn up under two callers. */
     Marks last_marks;
@@ -98,7 +99,7 @@ void backlog_hold(Backlog *backlog, const OpenSample *open, Memory *copy) {
     size_t frame_bytes = open->walk.count * sizeof(Frame);
     size_t bytes = sizeof(Held) + frame_bytes + open->leaf_count * sizeof(Id);
     Held *held = g_malloc(bytes);
-    *held = (Held){.open = *open, .bytes = bytes};
+    *held = (Held){.open = *open, .bytes = bytes, .previous_ns = backlog->latest_ns};
     held->open.walk.frames = memcpy(held->frames, open->walk.frames, frame_bytes);
     held->open.leaves =
         memcpy(held->frames + open->walk.count, open->leaves, open->leaf_count * sizeof(Id));
@@ -217,6 +218,26 @@ static void borrow_callers(Backlog *backlog, Held *held, const Held *neighbour) 
     held->judgement = CALLERS_KNOWN;
 }
 
+/* Likely callers are taken only if the thread was never seen to leave the frame in between. */
+static void learn_from(Backlog *backlog, Held *held, const Held *neighbour) {
+    bool adjacent = held->previous_ns == neighbour->open.time_ns ||
+                    neighbour->previous_ns == held->open.time_ns;
+    if (held->judgement == CALLERS_LIKELY && neighbour->judgement == CALLERS_KNOWN && adjacent &&
+        frames_coincide(boundary(held), boundary(neighbour)))
+        held->judgement = CALLERS_KNOWN;
+    borrow_callers(backlog, held, neighbour);
+}
+
+static void judge(Backlog *backlog, Held *held) {
+    held->judgement = sightings_judge(backlog->sightings, boundary(held), is_deep(held),
+                                      held->open.time_ns, &held->callers);
+    if (held->own_callers && held->open.time_ns >= backlog->marks_doubted_until_ns &&
+        !sightings_familiarity(backlog->sightings, boundary(held)).alternating) {
+        held->judgement = CALLERS_KNOWN;
+        held->callers = held->own_callers;
+    }
+}
+
 static bool is_whole(const Experiment *experiment, Id stack) {
     while (stack && experiment->stacks.at[stack].location)
         stack = experiment->stacks.at[stack].caller;
@@ -226,21 +247,17 @@ static bool is_whole(const Experiment *experiment, Id stack) {
 void backlog_settle(Backlog *backlog, uint64_t time_ns) {
     Experiment *experiment = backlog->tools->experiment;
     Held **held = (Held **)backlog->held->pdata;
-    unsigned count = 0;
-    for (; count < backlog->held->len && held[count]->open.time_ns < time_ns; count++) {
-        Held *next = held[count];
-        next->judgement = sightings_judge(backlog->sightings, boundary(next), is_deep(next),
-                                          next->open.time_ns, &next->callers);
-        if (next->own_callers && next->open.time_ns >= backlog->marks_doubted_until_ns &&
-            !sightings_familiarity(backlog->sightings, boundary(next)).alternating) {
-            next->judgement = CALLERS_KNOWN;
-            next->callers = next->own_callers;
-        }
-        if (count)
-            borrow_callers(backlog, next, held[count - 1]);
+    unsigned count = 0, judged = 0;
+    while (count < backlog->held->len && held[count]->open.time_ns < time_ns)
+        count++;
+    /* Those that stay may lend evidence to those that go. */
+    for (; count && judged < backlog->held->len; judged++) {
+        judge(backlog, held[judged]);
+        if (judged)
+            learn_from(backlog, held[judged], held[judged - 1]);
     }
-    for (unsigned i = count; i-- > 1;)
-        borrow_callers(backlog, held[i - 1], held[i]);
+    for (unsigned i = judged; i-- > 1;)
+        learn_from(backlog, held[i - 1], held[i]);
     Id truncated = count ? experiment_truncated_root(experiment) : 0, checked = 0;
     bool whole = true;
     for (unsigned i = 0; i < count; i++) {
@@ -257,6 +274,9 @@ void backlog_settle(Backlog *backlog, uint64_t time_ns) {
 }
 
 bool backlog_expire(Backlog *backlog, uint64_t now_ns) {
-    sightings_expire(backlog->sightings, now_ns - MIN(now_ns, MEMORY_NS));
+    if (now_ns >= backlog->expiry_due_ns) {
+        sightings_expire(backlog->sightings, now_ns - MIN(now_ns, MEMORY_NS));
+        backlog->expiry_due_ns = now_ns + MEMORY_NS / 2;
+    }
     return backlog->held->len || backlog->held_ns + MEMORY_NS > now_ns;
 }

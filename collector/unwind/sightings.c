@@ -10,6 +10,7 @@
 enum {
     /* Spans are not added beyond this, which bounds the memory for one thread. */
     SPAN_LIMIT = 1 << 18,
+    NOTED_FRAMES = 2048, /* of one stack: the copy of a nearby sample ends among the innermost */
     SHALLOW_SIGHTINGS_NEEDED = 8,
     ALTERNATING_SWINGS = 5,
     /* The share of sightings that disagree with both their neighbours estimates the share of time
@@ -102,11 +103,12 @@ static void history_add(Sightings *sightings, History *history, Id callers, uint
 
 void sightings_add(Sightings *sightings, const Path *path, const Frame *frames, size_t count,
                    uint64_t time_ns) {
-    g_ptr_array_set_size(sightings->trail, (gint)count);
-    for (size_t depth = 0; depth < count; depth++) {
+    size_t first = count - MIN(count, NOTED_FRAMES);
+    g_ptr_array_set_size(sightings->trail, (gint)(count - first));
+    for (size_t depth = first; depth < count; depth++) {
         const Frame *frame = &frames[count - 1 - depth];
         Id callers = path_prefix(path, depth);
-        History *history = sightings->trail->pdata[depth];
+        History *history = sightings->trail->pdata[depth - first];
         if (!history || !frames_coincide(&history->frame, frame))
             history = g_hash_table_lookup(sightings->histories, frame);
         if (!history && sightings->span_count < SPAN_LIMIT) {
@@ -117,7 +119,7 @@ void sightings_add(Sightings *sightings, const Path *path, const Frame *frames, 
         }
         if (history)
             history_add(sightings, history, callers, time_ns);
-        sightings->trail->pdata[depth] = history;
+        sightings->trail->pdata[depth - first] = history;
     }
 }
 
@@ -147,12 +149,6 @@ Familiarity sightings_familiarity(const Sightings *sightings, const Frame *frame
                          history->swings >= ALTERNATING_SWINGS, history->newest.last_ns};
 }
 
-static uint64_t span_distance_ns(const Span *span, uint64_t time_ns) {
-    return time_ns < span->first_ns  ? span->first_ns - time_ns
-           : time_ns > span->last_ns ? time_ns - span->last_ns
-                                     : 0;
-}
-
 Judgement sightings_judge(const Sightings *sightings, const Frame *frame, bool deep,
                           uint64_t time_ns, Id *callers) {
     const History *history = g_hash_table_lookup(sightings->histories, frame);
@@ -161,12 +157,17 @@ Judgement sightings_judge(const Sightings *sightings, const Frame *frame, bool d
     if ((!deep && history->count < SHALLOW_SIGHTINGS_NEEDED) ||
         history->blips > history->count / SIGHTINGS_PER_BLIP)
         return CALLERS_IN_DOUBT;
-    const Span *span = &history->newest;
-    while (span->older && span_distance_ns(span->older, time_ns) <= span_distance_ns(span, time_ns))
-        span = span->older;
-    uint64_t distance_ns = span_distance_ns(span, time_ns);
-    *callers = span->callers;
-    if (history->streak == history->count)
-        return distance_ns <= NEAR_NS ? CALLERS_KNOWN : CALLERS_UNSEEN;
-    return distance_ns ? CALLERS_IN_DOUBT : CALLERS_KNOWN;
+    const Span *before = &history->newest, *after = NULL;
+    for (; before && before->first_ns > time_ns; before = before->older)
+        after = before;
+    *callers = (before ? before : after)->callers;
+    if (before && time_ns <= before->last_ns)
+        return CALLERS_KNOWN;
+    if (history->streak < history->count)
+        return CALLERS_IN_DOUBT;
+    unsigned near_sides = (before && time_ns - before->last_ns <= NEAR_NS) +
+                          (after && after->first_ns - time_ns <= NEAR_NS);
+    if (!near_sides)
+        return CALLERS_UNSEEN;
+    return near_sides == 2 || deep ? CALLERS_KNOWN : CALLERS_LIKELY;
 }

@@ -28,11 +28,13 @@ Familiarity sightings_familiarity(const Sightings *sightings, const Frame *frame
 
 typedef enum {
     CALLERS_KNOWN,
+    CALLERS_LIKELY,   /* they were always the same, but were seen only before that time, or after */
     CALLERS_UNSEEN,   /* the frame was not seen near that time */
     CALLERS_IN_DOUBT, /* it was, but that does not settle who had called it */
 } Judgement;
 
-/* Sets `callers` to the Stack above `frame` at `time_ns`, if that is known. `deep` says that many
- * frames lay below it, which makes it long-lived: a single sighting then counts for much. */
+/* Sets `callers` to the Stack above `frame` at `time_ns`, if that is known or likely. `deep` says
+ * that many frames lay below it, which makes it long-lived: a single sighting then counts for much.
+ */
 Judgement sightings_judge(const Sightings *sightings, const Frame *frame, bool deep,
                           uint64_t time_ns, Id *callers);

@@ -45,6 +45,12 @@ def test_processes_add_up():
     assert {row["module"] for row in found.values()} == {program.name}
 
 
+def test_program_runs_on_after_the_recording():
+    result = collect("sh", "-c", "sleep 0.5; env echo done", options=("-a", "calls", "-d", 0.1),
+                     timeout=30)
+    assert result.stdout == "done\n"
+
+
 def test_awkward_entries():
     program = build("calls/entries.c")
     output, found = count(program)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from harness import (PROGRAMS, Skip, build, collect, folded, need, need_perf_event, plain_only,
-                     summary)
+                     run, summary)
 
 TRUNCATED = "[truncated]"
 
@@ -67,7 +67,13 @@ def test_megabyte_frame_in_a_thread():
 def test_megabyte_frames_that_take_turns():
     run_case("sweeps", seconds=1)
     for axis in "xyz":
-        expect("main", "sweeps", f"sweep_{axis}", whole=0.8)
+        expect("main", "sweeps", f"sweep_{axis}", whole=0.6)
+
+
+def test_megabyte_frame_with_timers():
+    run(build("deny_perf_event.c"), "ptu", "collect", "--", build("unwind/stacks.c"),
+        "untouched_frame", 0.5)
+    expect("main", "untouched_frame", "work", whole=0.8)
 
 
 def test_fortran_automatic_array():

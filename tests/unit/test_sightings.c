@@ -65,7 +65,8 @@ TEST(one_sighting_serves_only_a_deep_frame) {
     assert_int_equal(caller_at(*state, 1, true), 1);
     assert_int_equal(caller_at(*state, 1, false), UNKNOWN);
     see(*state, 1, 20);
-    assert_int_equal(caller_at(*state, 1, false), 1);
+    assert_int_equal(caller_at(*state, 3, false), 1);
+    assert_int_equal(caller_at(*state, 1, false), UNKNOWN);
     assert_int_equal(caller_at(*state, 1000, false), UNKNOWN);
 }
 

@@ -74,7 +74,7 @@ template <int... Tags> int everything(int count, std::integer_sequence<int, Tags
 
 int main(int argc, char **argv) try {
     bool matches = std::regex_search(argv[0], std::regex("[a-z]+_(heavy|light)"));
-    std::printf("%d %d\n", everything(argc, std::make_integer_sequence<int, 12>{}), matches);
+    std::printf("%d %d\n", everything(argc, std::make_integer_sequence<int, 14>{}), matches);
 } catch (...) {
     return 1;
 }

@@ -12,7 +12,7 @@ static const Column columns[] = {
 };
 
 typedef struct {
-    uint64_t all_ns, blocked_ns, estimated_ns;
+    uint64_t all_ns, blocked_ns, estimated_ns, seen_ns;
 } Shares;
 
 static void add_to_shares(void *context, const Stretch *stretch) {
@@ -22,6 +22,7 @@ static void add_to_shares(void *context, const Stretch *stretch) {
     if (stretch->state != STATE_BLOCKED || stretch->reason == REASON_MPI_HELPER)
         return;
     shares->blocked_ns += stretch->ns;
+    shares->seen_ns += stretch->reason != REASON_UNPLACED ? stretch->ns : 0;
     if (stretch->stack && stretch->ns < stretch->length_ns)
         shares->estimated_ns += stretch->ns;
 }
@@ -66,8 +67,8 @@ static Table *build_waits(const Selection *selection, GError **error G_GNUC_UNUS
         else
             add_wait(table, selection, wait, shares.all_ns);
         if (wait->reason == REASON_UNPLACED && wait->blocked_ns > shares.all_ns / 100)
-            table_note(table, "[not placed] is blocked time that was measured, but not seen often "
-                              "enough to say where.");
+            table_note(table, "[not placed] is blocked time that was measured, but %s.",
+                       shares.seen_ns ? "not seen often enough to say where" : "not seen where");
     }
     if (shares.estimated_ns > shares.blocked_ns / 20)
         table_note(table,

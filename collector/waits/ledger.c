@@ -85,8 +85,9 @@ static WaitPool *pool_for(Ledger *ledger, uint64_t wait_ns) {
 static void add_sighting(Ledger *ledger, uint64_t wait_ns, bool pooled) {
     uint64_t gap_ns = ledger->book->look_gap_ns;
     uint64_t weight = MAX(MAX(gap_ns, wait_ns) - (pooled ? 0 : wait_ns), gap_ns / 16 + 1);
-    /* A wait that began after the collector woke may be for the thread that it displaced. */
-    if (ledger->place.woke_ns && ledger->since_ns > ledger->place.woke_ns)
+    /* A wait that began later may be what gave the collector a CPU, or be for the thread that it
+     * displaced. */
+    if (ledger->place.fair_ns && ledger->since_ns > ledger->place.fair_ns)
         weight = weight / DISTRUST + 1;
     WaitPool *pool = pool_for(ledger, wait_ns);
     pool->seen_ns += pooled ? wait_ns : 0;

@@ -30,7 +30,7 @@ LedgerBook ledger_book(Experiment *experiment);
 /* A thread was found blocked, by a look that took from `from_ns` to `to_ns`. */
 typedef struct {
     uint64_t from_ns, to_ns;
-    uint64_t woke_ns; /* when the collector took a CPU for it; 0 if that is of no account */
+    uint64_t fair_ns; /* the random instant that it stands for; 0 if unknown */
     uint64_t turns;   /* as in SchedulerCounters, just before */
     Id stack;
     uint8_t cause; /* BLOCKED_UNSEEN if there is no sighting */

@@ -5,6 +5,8 @@
 #define FASTEST_GAP_NS (1 * MILLISECOND_NS)
 #define SLOW_GAP_NS (8 * MILLISECOND_NS)
 #define TICK_GAP_NS (50 * MILLISECOND_NS)
+#define TIMER_SLACK_NS (60 * MICROSECOND_NS)
+#define WAKING_NS (5 * MICROSECOND_NS)
 #define MEMORY_NS (300 * MILLISECOND_NS)
 /* Savings let many threads that block at once be seen, but a round must not hold up the rings. */
 #define SAVINGS_NS (40 * MILLISECOND_NS)
@@ -56,7 +58,10 @@ uint64_t look_schedule_begin(LookSchedule *schedule, LedgerBook *book, uint64_t 
     /* Other wakes come when the program has been running, so they are no fair instants. */
     if (schedule->next_ns != NEVER_NS && now_ns < schedule->next_ns)
         return 0;
-    uint64_t elapsed_ns = now_ns - schedule->last_ns;
+    schedule->fair_ns = now_ns - MIN(WAKING_NS, now_ns);
+    if (schedule->next_ns != NEVER_NS)
+        schedule->fair_ns = MIN(schedule->fair_ns, schedule->next_ns + TIMER_SLACK_NS);
+    uint64_t elapsed_ns = now_ns - MIN(schedule->last_ns, now_ns);
     update_share(&schedule->brief_share, &schedule->brief_ns, book->brief_ns, elapsed_ns);
     update_share(&schedule->running_share, &schedule->running_ns, book->running_ns, elapsed_ns);
     bool spare_cpu = has_spare_cpu(schedule, book, polling);

@@ -7,6 +7,9 @@
 typedef struct {
     uint64_t next_ns; /* of the next round; NEVER_NS if any tick will do */
     uint64_t last_ns;
+    /* The random instant that the present round stands for. It may have had to wait for a CPU
+     * since then, or have displaced a thread. */
+    uint64_t fair_ns;
     uint64_t brief_ns;   /* the book's, at the last round */
     double brief_share;  /* of late: the mean number of threads in brief waits */
     uint64_t running_ns; /* the same for running threads */

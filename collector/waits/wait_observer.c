@@ -9,8 +9,6 @@
 
 /* A thread that has blocked this lately is likely to be blocked at a random instant. */
 #define LATELY_NS (100 * MILLISECOND_NS)
-/* From when the collector takes a CPU to when it reads the clock. */
-#define WAKING_NS (5 * MICROSECOND_NS)
 #define MIGRATIONS_GAP_NS (50 * MILLISECOND_NS)
 
 typedef enum {
@@ -229,7 +227,7 @@ static bool look_between_switches(Waits *waits, Followed *followed, uint64_t now
     Sighting sighting;
     if (ledger_wants_look(ledger, now_ns) &&
         probe_blocked(&followed->probe, waits->recorder, &sighting)) {
-        sighting.woke_ns = now_ns - MIN(WAKING_NS, now_ns);
+        sighting.fair_ns = waits->schedule.fair_ns;
         ledger_see_blocked(ledger, &sighting);
     }
     bool unplaced = ledger->state <= LEDGER_BLOCKED && !ledger->place.certain;
@@ -294,7 +292,7 @@ static uint64_t waits_tick(void *state, uint64_t raw_now_ns) {
     follow_storm(waits, now_ns);
     uint64_t begin_ns = run_now_ns(waits);
     uint64_t allowed_ns =
-        look_schedule_begin(&waits->schedule, &waits->book, begin_ns, is_polling(waits));
+        look_schedule_begin(&waits->schedule, &waits->book, now_ns, is_polling(waits));
     if (allowed_ns) {
         look_round(waits, now_ns, allowed_ns);
         look_schedule_spend(&waits->schedule, run_now_ns(waits) - begin_ns);

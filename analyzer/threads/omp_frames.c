@@ -205,6 +205,21 @@ static Id region_by_code(OmpFrames *frames, Id opener) {
                                                           site.line, FUNCTION_OUTLINED});
 }
 
+/* gcc may give the call that opens a region the line of what came before it. */
+static void move_to_directive(Experiment *experiment, Id opener, Id body_id) {
+    Function body = experiment->functions.at[body_id];
+    for (Id id = experiment->locations.at[opener].site; id && body.line;
+         id = experiment->sites.at[id].inlined_at) {
+        Site site = experiment->sites.at[id];
+        if (experiment->functions.at[site.function].name != body.name)
+            continue;
+        Id moved = experiment_add_site(
+            experiment, (Site){site.function, body.file, body.line, site.inlined_at});
+        experiment_amend_location(experiment, opener)->site = moved;
+        return;
+    }
+}
+
 static OmpCall describe_call(OmpFrames *frames, Id location) {
     Experiment *experiment = frames->experiment;
     Id callee = code_clues_callee(frames->clues, location), opener = location;
@@ -229,6 +244,8 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
         call.region = seen == SEVERAL ? 0 : seen;
     else if (call.construct == CONSTRUCT_PARALLEL)
         call.region = region_by_code(frames, opener);
+    if (call.region && construct_of_code(experiment, callee) == CONSTRUCT_PARALLEL)
+        move_to_directive(experiment, opener, call.region);
     return call;
 }
 

@@ -19,10 +19,6 @@ struct OmpStacks {
     OmpStack **finished; /* two for each stack: running and blocked */
 };
 
-Id region_function(const Experiment *experiment, Id region) {
-    return location_outer_function(experiment, experiment->stacks.at[region].location);
-}
-
 static void push(OmpStacks *stacks, Walk *walk, Id location) {
     walk->so_far.program =
         experiment_add_stack(stacks->experiment, (Stack){walk->so_far.program, location});
@@ -35,6 +31,8 @@ static void enter_region(OmpStacks *stacks, Walk *walk, Id function) {
     so_far->inner_region = experiment_add_stack(
         experiment, (Stack){so_far->program, region_location(experiment, function)});
     so_far->region = so_far->region ? so_far->region : so_far->inner_region;
+    so_far->body = so_far->body ? so_far->body : function;
+    so_far->inner_body = function;
     so_far->entered = 0;
 }
 

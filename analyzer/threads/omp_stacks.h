@@ -18,6 +18,7 @@ typedef struct {
     /* The outermost and innermost regions, each as the stack of its opener and a region_location().
      */
     Id region, inner_region;
+    Id body, inner_body; /* and their Functions */
     Id entered; /* the Function that the runtime called last, unless that is a region's body */
     Id root;    /* of a worker: the Function that the runtime called first */
     Id module;  /* of the runtime's leaf, if there is one */
@@ -35,6 +36,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OmpStacks, omp_stacks_free)
 
 /* For a stack that the experiment had at first. Valid for as long as `stacks`. */
 const OmpStack *omp_stack(OmpStacks *stacks, Id stack, bool blocked);
-
-/* The body's Function, of an OmpStack's `region`. */
-Id region_function(const Experiment *experiment, Id region);

@@ -14,12 +14,20 @@ typedef struct {
     const OmpStack *stack;
 } Moment;
 
+/* A thread's time in a region that is in no other. */
 typedef struct {
+    Id body;
+    uint64_t ns;
+} RegionTime;
+
+typedef struct {
+    GHashTable *regions; /* RegionTime by body */
+    RegionTime *latest;
     bool opens;
     GArray *moments; /* of a thread that opens regions, in order of time */
     Id opener;       /* of a worker: a Thread, or SEVERAL */
     Id region;       /* of a worker: the Function of the body that it ran, or SEVERAL */
-    Id root;         /* of a worker: what omp_teams_region() was last asked about... */
+    Id root;         /* of a worker: what it last began with... */
     unsigned streak; /* ...and how often in a row */
     uint32_t draws;
 } Teammate;
@@ -28,11 +36,10 @@ struct OmpTeams {
     const Experiment *experiment;
     OmpStacks *stacks;
     OmpOpeners *openers;
-    Teammate *members;     /* by Thread */
-    Id *process_openers;   /* by Process: a Thread, or SEVERAL */
-    GHashTable *region_ns; /* by thread and outermost region's Function */
-    Id *usual_regions;     /* by Function that the runtime calls: a body's Function, or SEVERAL */
-    bool *outermost;       /* by Function: the body of a region that is in no other */
+    Teammate *members;   /* by Thread */
+    Id *process_openers; /* by Process: a Thread, or SEVERAL */
+    Id *usual_regions;   /* by Function that the runtime calls: a body's Function, or SEVERAL */
+    bool *outermost;     /* by Function: the body of a region that is in no other */
 };
 
 /* `ns` of a thread's time within the moment. */
@@ -63,27 +70,28 @@ static Id only(Id one) {
     return one == SEVERAL ? 0 : one;
 }
 
-static void *region_key(const OmpTeams *teams, Id thread, Id region) {
-    const Experiment *experiment = teams->experiment;
-    return GSIZE_TO_POINTER(
-        (size_t)region_function(experiment, region) * experiment->threads.count + thread);
-}
-
-static uint64_t region_ns(const OmpTeams *teams, Id thread, Id region) {
-    return GPOINTER_TO_SIZE(
-        g_hash_table_lookup(teams->region_ns, region_key(teams, thread, region)));
+static RegionTime *region_time(OmpTeams *teams, Id thread, Id body) {
+    Teammate *member = &teams->members[thread];
+    if (member->latest && member->latest->body == body)
+        return member->latest;
+    if (!member->regions)
+        member->regions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    member->latest = g_hash_table_lookup(member->regions, GUINT_TO_POINTER(body));
+    if (!member->latest) {
+        member->latest = g_memdup2(&(RegionTime){.body = body}, sizeof(RegionTime));
+        g_hash_table_insert(member->regions, GUINT_TO_POINTER(body), member->latest);
+    }
+    return member->latest;
 }
 
 static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) {
-    Teammate *member = &teams->members[thread];
-    if (!moment.stack->region)
+    const OmpStack *stack = moment.stack;
+    if (!stack->body)
         return;
-    if (moment.stack->entered)
-        note_one(&teams->usual_regions[moment.stack->entered],
-                 region_function(teams->experiment, moment.stack->inner_region));
-    member->opens |= !moment.stack->worker;
-    g_hash_table_insert(teams->region_ns, region_key(teams, thread, moment.stack->region),
-                        GSIZE_TO_POINTER(region_ns(teams, thread, moment.stack->region) + ns));
+    if (stack->entered)
+        note_one(&teams->usual_regions[stack->entered], stack->inner_body);
+    teams->members[thread].opens |= !stack->worker;
+    region_time(teams, thread, stack->body)->ns += ns;
 }
 
 /* Short waits that were summed become as many instants as samples of that time would be. */
@@ -106,12 +114,11 @@ static int compare_moments(const void *a, const void *b) {
     return (first->to_ns > second->to_ns) - (first->to_ns < second->to_ns);
 }
 
-static void learn_opening(OmpTeams *teams, Id thread, const Moment *moment, Id region) {
+static void learn_opening(OmpTeams *teams, Id thread, const Moment *moment, Id region, Id body) {
     const Experiment *experiment = teams->experiment;
     Id caller = experiment->stacks.at[region].caller;
     if (caller && !moment->stack->truncated) /* that would only contradict the whole stacks */
-        omp_openers_add(teams->openers, thread, region_function(experiment, region), caller,
-                        moment->from_ns, moment->to_ns,
+        omp_openers_add(teams->openers, thread, body, caller, moment->from_ns, moment->to_ns,
                         MAX((moment->to_ns - moment->from_ns) / MILLISECOND_NS, 1));
 }
 
@@ -122,10 +129,11 @@ static void learn_opener(OmpTeams *teams, Id thread) {
     note_one(&teams->process_openers[experiment->threads.at[thread].process], thread);
     for (unsigned i = 0; i < moments->len; i++) {
         const Moment *moment = &g_array_index(moments, Moment, i);
-        learn_opening(teams, thread, moment, moment->stack->region);
+        learn_opening(teams, thread, moment, moment->stack->region, moment->stack->body);
         if (moment->stack->inner_region != moment->stack->region)
-            learn_opening(teams, thread, moment, moment->stack->inner_region);
-        teams->outermost[region_function(experiment, moment->stack->region)] = true;
+            learn_opening(teams, thread, moment, moment->stack->inner_region,
+                          moment->stack->inner_body);
+        teams->outermost[moment->stack->body] = true;
     }
 }
 
@@ -135,15 +143,14 @@ static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns 
     if (!stack->root)
         return;
     Teammate *member = &teams->members[thread];
-    Id body = region_function(experiment, stack->region) == stack->root
-                  ? stack->root
-                  : only(teams->usual_regions[stack->root]);
+    Id body = stack->body == stack->root ? stack->root : only(teams->usual_regions[stack->root]);
+    if (body != member->root)
+        note_one(&member->opener, omp_openers_thread(teams->openers, thread, body));
     note_one(&member->region, body);
-    note_one(&member->opener, omp_openers_thread(teams->openers, thread, body));
+    member->root = body;
     Id nested_caller = experiment->stacks.at[stack->inner_region].caller;
     if (nested_caller)
-        omp_openers_add_partial(teams->openers, thread,
-                                region_function(experiment, stack->inner_region), nested_caller);
+        omp_openers_add_partial(teams->openers, thread, stack->inner_body, nested_caller);
 }
 
 OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
@@ -153,7 +160,6 @@ OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
                         .openers = omp_openers_new(experiment),
                         .members = g_new0(Teammate, experiment->threads.count),
                         .process_openers = g_new0(Id, experiment->processes.count),
-                        .region_ns = g_hash_table_new(NULL, NULL),
                         .usual_regions = g_new0(Id, experiment->functions.count),
                         .outermost = g_new0(bool, experiment->functions.count)};
     visit_moments(teams, count_moment);
@@ -172,13 +178,14 @@ OmpTeams *omp_teams_new(const Experiment *experiment, OmpStacks *stacks) {
 void omp_teams_free(OmpTeams *teams) {
     if (!teams)
         return;
-    for (Id thread = 0; thread < teams->experiment->threads.count; thread++)
+    for (Id thread = 0; thread < teams->experiment->threads.count; thread++) {
         g_clear_pointer(&teams->members[thread].moments, g_array_unref);
+        g_clear_pointer(&teams->members[thread].regions, g_hash_table_unref);
+    }
     omp_openers_free(teams->openers);
     g_free(teams->members);
     g_free(teams->usual_regions);
     g_free(teams->process_openers);
-    g_hash_table_unref(teams->region_ns);
     g_free(teams->outermost);
     g_free(teams);
 }
@@ -235,10 +242,8 @@ Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
     Id usual = only(teams->usual_regions[function]), present = 0;
     Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
     for (unsigned i = 0; i < neighbours.count; i++) {
-        Id outer = region_function(teams->experiment, neighbours.at[i]->stack->region);
-        if (usual &&
-            (usual == outer ||
-             usual == region_function(teams->experiment, neighbours.at[i]->stack->inner_region)))
+        Id outer = neighbours.at[i]->stack->body;
+        if (usual && (usual == outer || usual == neighbours.at[i]->stack->inner_body))
             return usual;
         note_one(&present, outer);
     }
@@ -246,7 +251,7 @@ Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
 }
 
 /* The odds that a worker waits at `place` while its opener is at `stack`. */
-static double odds_of_waiting(const OmpTeams *teams, Id worker, Id opener, WorkerPlace place,
+static double odds_of_waiting(OmpTeams *teams, Id worker, Id opener, WorkerPlace place,
                               const OmpStack *stack) {
     if (!stack->region || stack->construct == CONSTRUCT_FORK)
         return place == WORKER_SOMEWHERE || place == WORKER_BETWEEN ? 1
@@ -255,8 +260,8 @@ static double odds_of_waiting(const OmpTeams *teams, Id worker, Id opener, Worke
     if (place == WORKER_INSIDE || place == WORKER_BETWEEN)
         return place == WORKER_INSIDE ? 1 : UNLIKELY;
     /* As much of the region's time as the worker was not seen in it. */
-    double missing = 1 - (double)region_ns(teams, worker, stack->region) /
-                             MAX(region_ns(teams, opener, stack->region), 1);
+    double missing = 1 - (double)region_time(teams, worker, stack->body)->ns /
+                             MAX(region_time(teams, opener, stack->body)->ns, 1);
     return MAX(missing, UNLIKELY);
 }
 

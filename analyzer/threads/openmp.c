@@ -7,11 +7,19 @@
 enum { MOST_PIECES = 1 << 18 };
 
 typedef struct {
+    Id caller, result;
+} Graft;
+
+typedef struct {
     Experiment *experiment;
     OmpStacks *stacks;
     OmpTeams *teams;
     GHashTable *grafts; /* the Stack that each caller and worker's stack make together */
     GArray *path;
+    /* These spare most samples a lookup. */
+    GArray *latest_grafts; /* a Graft for each worker's stack */
+    Id *region_locations;  /* by Function */
+    Id leaves[CONSTRUCT_COUNT][2];
 } Rewriter;
 
 static void *graft_key(Id caller, Id stack) {
@@ -19,10 +27,7 @@ static void *graft_key(Id caller, Id stack) {
     return GSIZE_TO_POINTER((size_t)caller << 32 | (stack ^ caller * UINT32_C(0x9e3779b9)));
 }
 
-/* `stack`, with `caller` beneath its root. */
-static Id graft(Rewriter *rewriter, Id caller, Id stack) {
-    if (!caller)
-        return stack;
+static Id graft_anew(Rewriter *rewriter, Id caller, Id stack) {
     Id result = 0;
     g_array_set_size(rewriter->path, 0);
     for (; stack; stack = rewriter->experiment->stacks.at[stack].caller) {
@@ -41,6 +46,18 @@ static Id graft(Rewriter *rewriter, Id caller, Id stack) {
     return result;
 }
 
+/* `stack`, with `caller` beneath its root. */
+static Id graft(Rewriter *rewriter, Id caller, Id stack) {
+    if (!caller)
+        return stack;
+    if (stack >= rewriter->latest_grafts->len)
+        g_array_set_size(rewriter->latest_grafts, stack + 1);
+    Graft *latest = &g_array_index(rewriter->latest_grafts, Graft, stack);
+    if (latest->caller != caller)
+        *latest = (Graft){caller, graft_anew(rewriter, caller, stack)};
+    return latest->result;
+}
+
 static Id without_kernel(const Experiment *experiment, Id stack) {
     while (experiment->modules
                .at[experiment->locations.at[experiment->stacks.at[stack].location].module]
@@ -50,18 +67,22 @@ static Id without_kernel(const Experiment *experiment, Id stack) {
 }
 
 static Id wait_under(Rewriter *rewriter, Id caller, const OmpStack *worker, Construct construct) {
-    Id leaf =
-        construct_location(rewriter->experiment, worker->module, construct, worker->at_system_call);
-    return experiment_add_stack(rewriter->experiment, (Stack){caller, leaf});
+    Experiment *experiment = rewriter->experiment;
+    Id *leaf = &rewriter->leaves[construct][worker->at_system_call];
+    if (!*leaf || experiment->locations.at[*leaf].module != worker->module)
+        *leaf = construct_location(experiment, worker->module, construct, worker->at_system_call);
+    return experiment_add_stack(experiment, (Stack){caller, *leaf});
 }
 
 /* A frame for the region with the body `function`, under its opener if that is certain. */
 static Id place_region(Rewriter *rewriter, Id thread, Id function, uint64_t time_ns) {
     if (!function)
         return 0;
+    Id *location = &rewriter->region_locations[function];
+    if (!*location)
+        *location = region_location(rewriter->experiment, function);
     Id caller = omp_teams_caller(rewriter->teams, thread, function, time_ns);
-    return experiment_add_stack(rewriter->experiment,
-                                (Stack){caller, region_location(rewriter->experiment, function)});
+    return experiment_add_stack(rewriter->experiment, (Stack){caller, *location});
 }
 
 /* For a worker with none of the program's frames. */
@@ -71,7 +92,7 @@ static Id place_waiting_worker(Rewriter *rewriter, Id thread, const OmpStack *wo
     Id function =
         worker->place == WORKER_AT_END ? omp_teams_nested_region(rewriter->teams, thread) : 0;
     if (!function && opener)
-        function = region_function(rewriter->experiment, opener->region);
+        function = opener->body;
     Id region = place_region(rewriter, thread, function, time_ns);
     if (worker->place == WORKER_INSIDE)
         return graft(rewriter, region, worker->stack);
@@ -95,7 +116,7 @@ static Id rewrite(Rewriter *rewriter, Id thread, const OmpStack *stack, uint64_t
     if (!stack->root)
         return place_waiting_worker(rewriter, thread, stack, time_ns);
     OmpTeams *teams = rewriter->teams;
-    Id caller = region_function(rewriter->experiment, stack->region) == stack->root
+    Id caller = stack->body == stack->root
                     ? omp_teams_caller(teams, thread, stack->root, time_ns)
                     : place_region(rewriter, thread,
                                    omp_teams_region(teams, thread, stack->root, time_ns), time_ns);
@@ -150,7 +171,15 @@ void openmp_rewrite_stacks(Experiment *experiment) {
     g_autoptr(OmpTeams) teams = omp_teams_new(experiment, stacks);
     g_autoptr(GHashTable) grafts = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(Id));
-    Rewriter rewriter = {experiment, stacks, teams, grafts, path};
+    g_autoptr(GArray) latest_grafts = g_array_new(false, true, sizeof(Graft));
+    g_autofree Id *region_locations = g_new0(Id, experiment->functions.count);
+    Rewriter rewriter = {experiment,
+                         stacks,
+                         teams,
+                         grafts,
+                         path,
+                         latest_grafts,
+                         .region_locations = region_locations};
     FOR_EACH_RECORD (sample, experiment->samples)
         sample->stack = rewrite(&rewriter, sample->thread, omp_stack(stacks, sample->stack, false),
                                 sample->time_ns);

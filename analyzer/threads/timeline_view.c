@@ -1,4 +1,6 @@
 /* The `timeline` view: spans of each thread's states, or for people a strip for each thread. */
+#include <math.h>
+
 #include "analyzer/threads/timeline.h"
 #include "analyzer/threads/view_parts.h"
 #include "analyzer/threads/views.h"
@@ -46,9 +48,8 @@ static const char *draw_axis(Table *table, const Selection *selection, unsigned 
 }
 
 static unsigned step_at(const Selection *selection, uint64_t time_ns, unsigned width) {
-    return (double)(time_ns - selection->from_ns) * width /
-               (selection->to_ns - selection->from_ns) +
-           0.5;
+    return lround((double)(time_ns - selection->from_ns) * width /
+                  (selection->to_ns - selection->from_ns));
 }
 
 /* Gives the span after the thread's last. */

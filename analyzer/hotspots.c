@@ -199,10 +199,10 @@ static Spread *spread_over_ranks(const Costs *costs, const Grouping *grouping) {
 
 static Table *new_table(const Selection *selection, const Grouping *grouping, bool has_spreads) {
     static const Column spread_columns[] = {
-        {"min_seconds", "Min", COLUMN_LEADING | COLUMN_OPTIONAL},
-        {"mean_seconds", "Mean", COLUMN_LEADING},
-        {"max_seconds", "Max", COLUMN_LEADING},
-        {"max_rank", "At rank", COLUMN_LEADING | COLUMN_OPTIONAL},
+        {"min_seconds", "Rank min", COLUMN_LEADING | COLUMN_OPTIONAL},
+        {"mean_seconds", "Rank mean", COLUMN_LEADING},
+        {"max_seconds", "Rank max", COLUMN_LEADING},
+        {"max_rank", "At", COLUMN_LEADING | COLUMN_OPTIONAL},
     };
     Table *table = table_new();
     for (const Column *column = grouping->columns; column->name; column++)

@@ -133,8 +133,10 @@ static void describe_samples(const Summary *summary, GString *line) {
 
 static void describe_missing(const Summary *summary, GString *line) {
     const RunFacts *facts = &summary->facts;
-    bool kernel_alone =
-        !measured(summary, MEASURED_KERNEL) && !facts->lost_samples && !facts->throttled_ns;
+    /* CPU timers, which see no switches, do charge kernel time to samples. */
+    bool kernel_alone = measured(summary, MEASURED_SWITCHES) &&
+                        !measured(summary, MEASURED_KERNEL) && !facts->lost_samples &&
+                        !facts->throttled_ns;
     if (measured(summary, MEASURED_CPU_TIME) && facts->has_clock &&
         facts->unsampled_ns > facts->cpu_ns / 100 * NOTABLE_UNSAMPLED_PERCENT)
         SAY(line, "%s (%s) %s", SECONDS(facts->unsampled_ns),

@@ -7,7 +7,12 @@
 #include "analyzer/view.h"
 #include "common/clock.h"
 
-enum { FINDINGS_SHOWN = 3, HOTSPOTS_SHOWN = 10, HOTSPOTS_SHOWN_AFTER_FINDINGS = 5 };
+enum {
+    NOTES_SHOWN = 100,
+    FINDINGS_SHOWN = 3,
+    HOTSPOTS_SHOWN = 10,
+    HOTSPOTS_SHOWN_AFTER_FINDINGS = 5
+};
 /* Below this share, CPU time without samples is the rounding of sampling periods. */
 enum { NOTABLE_UNSAMPLED_PERCENT = 2 };
 
@@ -200,6 +205,11 @@ static void add_description(Summary *summary) {
     }
 }
 
+static bool has_no_self_cost(const Table *table, size_t row) {
+    Cell samples = table_cell(table, table->rows[row], "self_samples");
+    return samples.type == CELL_COUNT && !samples.number;
+}
+
 /* False if the view has nothing to show. */
 static bool add_section(Summary *summary, const char *view, const char *title, unsigned top) {
     const Query *asked = summary->selection->query;
@@ -210,6 +220,10 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
                    .width = asked->width,
                    .unicode = asked->unicode};
     g_autoptr(Table) section = query_run_selected(summary->selection, &query, NULL);
+    while (section && section->row_count && has_no_self_cost(section, section->row_count - 1)) {
+        section->row_count--;
+        section->omitted++;
+    }
     if (!section || !section->row_count)
         return false;
     section->title = title;
@@ -219,8 +233,7 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
 
 static void add_notes(Summary *summary) {
     const Experiment *experiment = summary->selection->experiment;
-    FOR_EACH_RECORD (note, experiment->notes)
-        table_note(summary->table, "%s", text_of(summary, note->text));
+    table_note_experiment(summary->table, experiment, NOTES_SHOWN);
     FOR_EACH_RECORD (event, experiment->events)
         if (event->running_ppm)
             table_note(summary->table,

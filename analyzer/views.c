@@ -16,7 +16,7 @@ extern const View summary_view __attribute__((weak)), hotspots_view __attribute_
     regions_view __attribute__((weak)), timeline_view __attribute__((weak)),
     findings_view __attribute__((weak));
 
-enum { DEFAULT_WIDTH = 120 };
+enum { DEFAULT_WIDTH = 120, NOTES_SHOWN = 3 };
 
 const View *view_at(unsigned index) {
     static const View *const views[] = {
@@ -113,10 +113,21 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
     return g_steal_pointer(&table);
 }
 
+void table_note_experiment(Table *table, const Experiment *experiment, unsigned most) {
+    unsigned count = experiment->notes.count - 1;
+    for (Id note = 1; note <= MIN(count, most); note++)
+        table_note(table, "%s", experiment_text(experiment, experiment->notes.at[note].text));
+    if (count > most)
+        table_note(table, "The experiment has %u more notes; its summary shows more of them.",
+                   count - most);
+}
+
 Table *query_run(const Profile *profile, const Query *query, GError **error) {
     g_autoptr(Selection) selection =
         query_check(query, error) ? selection_new(profile, query, error) : NULL;
     Table *table = selection ? query_run_selected(selection, query, error) : NULL;
+    if (table && view_find(query->view, NULL) != &summary_view)
+        table_note_experiment(table, profile->experiment, NOTES_SHOWN);
     if (table && query_has_filters(query)) {
         g_autofree char *filters = query_filters_text(query);
         table_note(table, "%s keeps %" PRIu64 " of %" PRIu64 " samples.", filters,

@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* Text shrinks this far before a column is left out for it, and that far afterwards. */
-enum { COMFORTABLE_WIDTH = 16, LEAST_WIDTH = 6 };
+/* Text shrinks to these widths, for each of its claims, before a column is left out for it, before
+ * the bars are, and at the most. */
+enum { COMFORTABLE_WIDTH = 18, TIGHT_WIDTH = 12, LEAST_WIDTH = 4 };
 
 typedef struct {
     Slot slot;
@@ -64,7 +65,7 @@ static bool measure(const Layout *layout, Candidate *candidate) {
     const Column *column = &table->columns[slot->column];
     g_autoptr(GString) scratch = g_string_new(NULL);
     Extremes own = {0}, joined = {0};
-    bool has_drawing = false;
+    bool has_drawing = false, has_text = false;
     for (size_t i = 0; i < table->row_count; i++) {
         const Row *row = table->rows[i];
         Cell cell = row->cells[slot->column];
@@ -77,14 +78,14 @@ static bool measure(const Layout *layout, Candidate *candidate) {
             width += INDENT_WIDTH * MIN(row->depth, layout->style.width);
         candidate->natural = MAX(candidate->natural, width);
         has_drawing |= cell.type == CELL_DRAWING;
-        if (cell_is_text(cell))
-            candidate->claim =
-                MAX(candidate->claim, cell.type == CELL_NAME || cell.type == CELL_SOURCE ? 2 : 1);
+        has_text |= cell_is_text(cell);
     }
     if (!candidate->natural)
         return false;
-    if (candidate->claim && column->flags & COLUMN_INDENTED)
-        candidate->claim++;
+    if (has_text)
+        candidate->claim = column->flags & COLUMN_INDENTED   ? 3
+                           : column->flags & COLUMN_OPTIONAL ? 1
+                                                             : 2;
     cell_to_text(cell_text(column->title), layout->style.unicode, scratch);
     candidate->natural = MAX(candidate->natural, text_width(scratch->str));
     slot->right_aligned = !candidate->claim && !has_drawing;
@@ -123,8 +124,7 @@ static unsigned place(GArray *candidates, unsigned share) {
     return end;
 }
 
-/* Leaves out the last optional column, or else a bar. */
-static bool give_up_something(const Table *table, GArray *candidates) {
+static bool drop_last_optional(const Table *table, GArray *candidates) {
     int last = -1;
     for (unsigned i = 0; i < candidates->len; i++) {
         unsigned column = g_array_index(candidates, Candidate, i).slot.column;
@@ -133,22 +133,17 @@ static bool give_up_something(const Table *table, GArray *candidates) {
             last = i;
     }
     if (last >= 0)
-        return g_array_remove_index(candidates, last);
-    for (unsigned i = candidates->len; i-- > 0;) {
-        Slot *slot = &g_array_index(candidates, Candidate, i).slot;
-        if (slot->bar_width) {
-            slot->bar_width = 0;
-            return true;
-        }
-    }
-    return false;
+        g_array_remove_index(candidates, last);
+    return last >= 0;
 }
 
 static void fit(const Layout *layout, GArray *candidates) {
     unsigned width = layout->style.width;
     while (place(candidates, COMFORTABLE_WIDTH) > width &&
-           give_up_something(layout->table, candidates))
+           drop_last_optional(layout->table, candidates))
         continue;
+    for (unsigned i = candidates->len; i-- > 0 && place(candidates, TIGHT_WIDTH) > width;)
+        g_array_index(candidates, Candidate, i).slot.bar_width = 0;
     unsigned share = MAX(width, LEAST_WIDTH);
     while (place(candidates, share) > width && share > LEAST_WIDTH)
         share--;

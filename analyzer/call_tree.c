@@ -3,9 +3,6 @@
 #include "analyzer/code/hooks.h"
 #include "analyzer/numbering.h"
 
-#pragma weak loop_of_frame
-#pragma weak loop_outer
-
 typedef struct {
     CallTree *tree;
     const Profile *profile;

@@ -5,9 +5,6 @@
 #include "analyzer/ranks.h"
 #include "analyzer/view.h"
 
-#pragma weak blocks_table
-#pragma weak function_hints
-
 /* A key is either of frames or of samples. */
 typedef struct {
     const char *name;
@@ -234,8 +231,7 @@ static Table *build_hotspots(const Selection *selection, GError **error) {
 
     g_autoptr(Costs) costs = sum_costs(selection, grouping);
     g_autofree Spread *spreads = spread_over_ranks(costs, grouping);
-    g_autofree char **hints =
-        grouping->put == put_function && function_hints ? function_hints(selection) : NULL;
+    g_autofree char **hints = grouping->put == put_function ? function_hints(selection) : NULL;
     Table *table = new_table(selection, grouping, spreads);
     for (uint32_t key = 0; key < costs_key_count(costs); key++) {
         if (!costs_has(costs, key))

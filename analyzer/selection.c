@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-#pragma weak data_filter_new
-#pragma weak data_filter_keeps
-#pragma weak data_filter_free
-
 /* Each adds to the size of every Cost; no PMU counts nearly as many at once. */
 enum { OTHER_EVENT_LIMIT = 63 };
 

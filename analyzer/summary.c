@@ -8,7 +8,8 @@
 #include "common/clock.h"
 
 enum {
-    NOTES_SHOWN = 100,
+    NOTES_SHOWN = 8,
+    NOTE_LIMIT = 1000,
     FINDINGS_SHOWN = 3,
     HOTSPOTS_SHOWN = 10,
     HOTSPOTS_SHOWN_AFTER_FINDINGS = 5
@@ -233,7 +234,13 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
 
 static void add_notes(Summary *summary) {
     const Experiment *experiment = summary->selection->experiment;
-    table_note_experiment(summary->table, experiment, NOTES_SHOWN);
+    uint32_t count = experiment->notes.count - 1;
+    uint32_t shown = MIN(count, summary->selection->query->for_people ? NOTES_SHOWN : NOTE_LIMIT);
+    for (Id note = 1; note <= shown; note++)
+        table_note(summary->table, "%s", text_of(summary, experiment->notes.at[note].text));
+    if (shown < count)
+        table_note(summary->table, "%s more notes are left out; --format json gives the first %s.",
+                   COUNT(count - shown), COUNT(NOTE_LIMIT));
     FOR_EACH_RECORD (event, experiment->events)
         if (event->running_ppm)
             table_note(summary->table,

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-#pragma weak loop_target
-#pragma weak loop_label
-
 /* People see the nodes with this share of the cost, but no fewer or more rows than these. */
 enum { NOTABLE_PERCENT = 2, FEWEST_ROWS = 40, MOST_ROWS = 200 };
 

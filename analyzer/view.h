@@ -30,8 +30,5 @@ size_t query_top(const Query *query, size_t default_top);
 /* Applies --sort and --top, as query_run() does. */
 bool query_order_table(const Query *query, Table *table, GError **error);
 
-/* Adds the collector's first notes, and says how many more there are. */
-void table_note_experiment(Table *table, const Experiment *experiment, unsigned most);
-
 /* Adds the filter that narrows a query to a row's target. False if there is none. */
 bool query_narrow(Query *query, const Profile *profile, const Target *target);

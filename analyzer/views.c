@@ -7,16 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-extern const View summary_view __attribute__((weak)), hotspots_view __attribute__((weak)),
-    tree_view __attribute__((weak)), bottom_up_view __attribute__((weak)),
-    callers_view __attribute__((weak)), loops_view __attribute__((weak)),
-    annotate_view __attribute__((weak)), calls_view __attribute__((weak)),
-    memory_view __attribute__((weak)), sharing_view __attribute__((weak)),
-    threads_view __attribute__((weak)), waits_view __attribute__((weak)),
-    regions_view __attribute__((weak)), timeline_view __attribute__((weak)),
-    findings_view __attribute__((weak));
+extern const View summary_view, findings_view, hotspots_view, tree_view, bottom_up_view,
+    callers_view, loops_view, annotate_view, calls_view, memory_view, sharing_view, threads_view,
+    waits_view, regions_view, timeline_view;
 
-enum { DEFAULT_WIDTH = 120, NOTES_SHOWN = 3 };
+enum { DEFAULT_WIDTH = 120 };
 
 const View *view_at(unsigned index) {
     static const View *const views[] = {
@@ -24,10 +19,7 @@ const View *view_at(unsigned index) {
         &callers_view, &loops_view,    &annotate_view, &calls_view,   &memory_view,
         &sharing_view, &threads_view,  &waits_view,    &regions_view, &timeline_view,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        if (views[i] && index-- == 0)
-            return views[i];
-    return NULL;
+    return index < G_N_ELEMENTS(views) ? views[index] : NULL;
 }
 
 const View *view_find(const char *name, GError **error) {
@@ -113,21 +105,27 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
     return g_steal_pointer(&table);
 }
 
-void table_note_experiment(Table *table, const Experiment *experiment, unsigned most) {
-    unsigned count = experiment->notes.count - 1;
-    for (Id note = 1; note <= MIN(count, most); note++)
-        table_note(table, "%s", experiment_text(experiment, experiment->notes.at[note].text));
-    if (count > most)
-        table_note(table, "The experiment has %u more notes; its summary shows more of them.",
-                   count - most);
+/* These bear on every view; the collector's other notes are the summary's. */
+static void note_missing_data(Table *table, const Experiment *experiment) {
+    int32_t highest_rank = NO_RANK;
+    uint32_t count = experiment->runs.count - 1;
+    FOR_EACH_RECORD (run, experiment->runs) {
+        highest_rank = MAX(highest_rank, run->rank);
+        if (!run->named)
+            table_note(table,
+                       "The collector did not finish, so the end of the run may be missing.");
+    }
+    if (highest_rank >= (int64_t)count)
+        table_note(table, "Of ranks 0 to %d, only %u %s here.", highest_rank, count,
+                   count == 1 ? "is" : "are");
 }
 
 Table *query_run(const Profile *profile, const Query *query, GError **error) {
     g_autoptr(Selection) selection =
         query_check(query, error) ? selection_new(profile, query, error) : NULL;
     Table *table = selection ? query_run_selected(selection, query, error) : NULL;
-    if (table && view_find(query->view, NULL) != &summary_view)
-        table_note_experiment(table, profile->experiment, NOTES_SHOWN);
+    if (table)
+        note_missing_data(table, profile->experiment);
     if (table && query_has_filters(query)) {
         g_autofree char *filters = query_filters_text(query);
         table_note(table, "%s keeps %" PRIu64 " of %" PRIu64 " samples.", filters,

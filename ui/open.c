@@ -18,8 +18,7 @@ static void finish(Experiment *experiment) {
         stack_samples[sample->stack]++;
     g_autoptr(Binaries) binaries = binaries_new(experiment);
     binaries_name_all(binaries, stack_samples);
-    experiment_note(experiment, "The collector had not finished this experiment, so its code was "
-                                "named just now, from the binaries that are unchanged.");
+    experiment->runs.at[1].named = false; /* for reports to say so */
 }
 
 /* Before a merge, since each rank has its own share of the counters. */
@@ -55,17 +54,6 @@ static bool add_file(Opener *opener, const char *path, uint64_t offset_ns, GErro
     return true;
 }
 
-static void note_missing_ranks(Experiment *experiment, const GArray *files,
-                               const GPtrArray *unreadable) {
-    int64_t highest = g_array_index(files, ExperimentFile, files->len - 1).run.rank;
-    if (highest >= files->len)
-        experiment_note(experiment, "Of ranks 0 to %d, only %u left a file here.", (int)highest,
-                        files->len);
-    for (unsigned i = 0; i < unreadable->len; i++)
-        experiment_note(experiment, "%s cannot be read, and is left out.",
-                        (const char *)g_ptr_array_index(unreadable, i));
-}
-
 static bool add_experiment(Opener *opener, const char *name, GError **error) {
     g_autofree char *canonical = g_canonicalize_filename(name, NULL);
     if (g_hash_table_contains(opener->opened, canonical))
@@ -88,7 +76,9 @@ static bool add_experiment(Opener *opener, const char *name, GError **error) {
             return false;
         progress_update(&progress, "reading ranks", i + 1, files->len);
     }
-    note_missing_ranks(opener->merged, files, unreadable);
+    for (unsigned i = 0; i < unreadable->len; i++)
+        experiment_note(opener->merged, "%s cannot be read, and is left out.",
+                        (const char *)g_ptr_array_index(unreadable, i));
     return true;
 }
 

@@ -97,9 +97,9 @@ TEST(missing_ranks_are_noted) {
     g_remove("app.rank1.ptu");
     g_file_set_contents("app.rank2.ptu", "", 0, NULL);
     g_autoptr(Profile) profile = open_named("app.ptu");
-    g_autoptr(Table) table = synthetic_report(profile, "hotspots", NULL);
-    assert_true(g_ptr_array_find_with_equal_func(
-        table->notes, "Of ranks 0 to 3, only 2 left a file here.", g_str_equal, NULL));
+    g_autoptr(Table) table = synthetic_report(profile, "summary", NULL);
+    assert_true(g_ptr_array_find_with_equal_func(table->notes, "Of ranks 0 to 3, only 2 are here.",
+                                                 g_str_equal, NULL));
     assert_true(g_ptr_array_find_with_equal_func(
         table->notes, "app.rank2.ptu cannot be read, and is left out.", g_str_equal, NULL));
 }

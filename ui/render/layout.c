@@ -65,7 +65,7 @@ static bool measure(const Layout *layout, Candidate *candidate) {
     const Column *column = &table->columns[slot->column];
     g_autoptr(GString) scratch = g_string_new(NULL);
     Extremes own = {0}, joined = {0};
-    bool has_drawing = false, has_text = false;
+    bool has_drawing = false, has_text = false, has_source = false;
     for (size_t i = 0; i < table->row_count; i++) {
         const Row *row = table->rows[i];
         Cell cell = row->cells[slot->column];
@@ -79,11 +79,13 @@ static bool measure(const Layout *layout, Candidate *candidate) {
         candidate->natural = MAX(candidate->natural, width);
         has_drawing |= cell.type == CELL_DRAWING;
         has_text |= cell_is_text(cell);
+        has_source |= cell.type == CELL_SOURCE;
     }
     if (!candidate->natural)
         return false;
     if (has_text)
-        candidate->claim = column->flags & COLUMN_INDENTED   ? 3
+        candidate->claim = has_source                        ? 4
+                           : column->flags & COLUMN_INDENTED ? 3
                            : column->flags & COLUMN_OPTIONAL ? 1
                                                              : 2;
     cell_to_text(cell_text(column->title), layout->style.unicode, scratch);

@@ -2,7 +2,7 @@
 #include "analyzer/cell_format.h"
 #include "ui/tui/browser_state.h"
 
-enum { MOST_HINTS = 16, HINT_GAP = 2, NUMBERED_TABS = 10, MOST_FILTER_LINES = 3 };
+enum { MOST_HINTS = 20, HINT_GAP = 2, NUMBERED_TABS = 10, MOST_FILTER_LINES = 3 };
 
 static void add_button(Browser *browser, Area line, int from, int to, Action action, unsigned tab) {
     Button button = {area_part(line, from, 0, to - from, 1), action, tab};
@@ -162,7 +162,8 @@ static void list_table_hints(const Browser *browser, Hint *hints) {
     const Pane *pane = page_focus(page);
     const View *view = scene_view(page_main(page)->query->view);
     const Table *table;
-    pane_row(pane, &table);
+    const Row *row = pane_row(pane, &table);
+    bool is_finding = !strcmp(pane->query->view, "findings");
     bool is_annotated = !strcmp(view->name, "annotate");
     bool has_other = page->panes[1] && page->panes[!page->focus]->area.height;
     const char *other = page->kind == PAGE_LINKED ? (page->focus ? "Code" : "Data")
@@ -170,6 +171,7 @@ static void list_table_hints(const Browser *browser, Hint *hints) {
                                                   : "Hotspots";
     const Hint all[MOST_HINTS] = {
         {ACTION_OPEN, label_of_enter(pane)},
+        {ACTION_DETAILS, is_finding && row ? "Advice" : NULL},
         {ACTION_OTHER_PANE, has_other ? other : NULL},
         {ACTION_MARK, page->kind == PAGE_LINKED ? "Mark" : NULL},
         {ACTION_HOT_PATH, is_annotated               ? "Hottest"
@@ -178,13 +180,13 @@ static void list_table_hints(const Browser *browser, Hint *hints) {
         {ACTION_RIGHT, table_pane_can_fold(pane) ? "Unfold" : NULL},
         {ACTION_EDIT, is_annotated ? "Edit" : NULL},
         {ACTION_GROUP, view->keys ? "Group" : NULL},
-        {ACTION_SORT, "Sort"},
-        {ACTION_SEARCH, "Search"},
+        {ACTION_SORT, row ? "Sort" : NULL},
+        {ACTION_SEARCH, row ? "Search" : NULL},
         {ACTION_THREAD, "Thread"},
-        {ACTION_MARK, page->kind == PAGE_LINKED ? NULL : "Mark"},
-        {ACTION_FILTER, "Filter"},
+        {ACTION_MARK, row && page->kind != PAGE_LINKED ? "Mark" : NULL},
+        {ACTION_FILTER, row ? "Filter" : NULL},
         {ACTION_OPTIONS, view->options & SWITCHED_OPTIONS ? "Options" : NULL},
-        {ACTION_DETAILS, "Details"},
+        {ACTION_DETAILS, is_finding ? NULL : "Details"},
         {ACTION_COMMAND, "Command"},
     };
     memcpy(hints, all, sizeof all);

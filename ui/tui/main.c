@@ -46,6 +46,7 @@ static bool open_and_browse(char *const *files, const Query *query, GError **err
         return false;
     Scene *scene = scene_new((Subject){new, files + compares},
                              (Subject){old, compares ? old_files : NULL}, query);
+    scene->on_long_load = terminal_show_busy;
     g_autoptr(Browser) browser = browser_new(scene);
     return scene_select(scene, query, error) && browse(browser, error);
 }

@@ -1,5 +1,7 @@
 #include "ui/tui/pane.h"
 
+enum { LONG_LOAD_SAMPLES = 2000000 };
+
 /* Trees and memory may have millions of rows. A filter brings the lighter ones into sight. */
 static unsigned row_limit(const Query *query) {
     if (!strcmp(query->view, "tree") || !strcmp(query->view, "bottom-up"))
@@ -65,6 +67,8 @@ void pane_refresh(Pane *pane, Area area) {
     query_set(&pane->question, question);
     pane->profile = profile;
     pane->area = area;
+    if (profile->experiment->samples.count > LONG_LOAD_SAMPLES && pane->scene->on_long_load)
+        pane->scene->on_long_load();
 
     query->top = row_limit(query);
     query->for_people = true;

@@ -14,6 +14,9 @@ typedef struct {
     Query *common;   /* of this, only the filters, the event and the source folders count */
     GString *search; /* empty for none */
 
+    /* Optional: told before a pane loads from an experiment so large that the wait is felt. */
+    void (*on_long_load)(void);
+
     /* The last selection: panes side by side, and a new order or grouping, use it again. */
     Selection *selection;
     Query *selected;

@@ -78,8 +78,9 @@ static const Part *part_at(const Sheet *sheet, uint32_t position) {
     return sheet->parts->pdata[i];
 }
 
-/* What stands above a section's rows, and stays at the top while they scroll. */
-static GPtrArray *head_lines(const Sheet *sheet, uint32_t position, bool is_top) {
+/* What stands above a section's rows, and stays at the top while they scroll. The titles of its
+ * columns, if it has any, are on line `*titles`. */
+static GPtrArray *head_lines(const Sheet *sheet, uint32_t position, bool is_top, unsigned *titles) {
     const Part *part = part_at(sheet, position);
     GPtrArray *lines = lines_new();
     if (sheet->bare || (!is_top && position != part->first))
@@ -89,8 +90,10 @@ static GPtrArray *head_lines(const Sheet *sheet, uint32_t position, bool is_top)
     if (part->shown.title) {
         g_autoptr(GString) title = g_string_new(NULL);
         cell_to_text(cell_text(part->shown.title), sheet->style.unicode, title);
-        line_append(lines_add(lines), title->str, INK_ACCENT);
+        lines_add(lines);
+        lines_wrap(lines, title->str, INK_ACCENT, sheet->room);
     }
+    *titles = lines->len;
     draw_titles(part->layout, lines);
     return lines;
 }
@@ -103,7 +106,7 @@ static GPtrArray *row_lines(const Sheet *sheet, uint32_t position) {
 }
 
 static int height_of(const Sheet *sheet, uint32_t position, bool is_top) {
-    g_autoptr(GPtrArray) head = head_lines(sheet, position, is_top);
+    g_autoptr(GPtrArray) head = head_lines(sheet, position, is_top, &(unsigned){0});
     g_autoptr(GPtrArray) rows = row_lines(sheet, position);
     return head->len + rows->len;
 }
@@ -169,11 +172,10 @@ static Area next_line(Sheet *sheet, Area area, DrawnLine drawn) {
 }
 
 static void draw_head(Sheet *sheet, Area area, uint32_t position, SheetLook look) {
-    const Part *part = part_at(sheet, position);
-    g_autoptr(GPtrArray) lines = head_lines(sheet, position, position == sheet->top);
+    unsigned titles = 0;
+    g_autoptr(GPtrArray) lines = head_lines(sheet, position, position == sheet->top, &titles);
     for (unsigned i = 0; i < lines->len; i++) {
-        bool is_titles = i + 1 == lines->len && lines->len > (part->shown.title != NULL) &&
-                         entry_at(sheet, position)->section == sheet->outline->table;
+        bool is_titles = i == titles && entry_at(sheet, position)->section == sheet->outline->table;
         Area line = next_line(sheet, area, (DrawnLine){NO_ENTRY, -1, is_titles});
         area_put_line(beside_margin(line), -hidden_width(sheet), lines->pdata[i]);
         if (is_titles)

@@ -7,7 +7,8 @@
 
 typedef struct Sheet Sheet;
 
-/* Borrows the outline. A `bare` sheet has no titles and no notes. `top` is as sheet_top() gave. */
+/* Borrows the outline. A `bare` sheet has no titles and no notes. `top` is as sheet_top() gave,
+ * or NO_ENTRY to start wherever suits the cursor. */
 Sheet *sheet_new(const Outline *outline, bool bare, uint32_t top);
 void sheet_free(Sheet *sheet);
 

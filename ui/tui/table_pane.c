@@ -49,7 +49,7 @@ static void place_cursor(TablePane *self, const Query *query) {
 static bool load(Pane *pane, const Query *query, GError **error) {
     TablePane *self = (TablePane *)pane;
     g_autoptr(Outline) old = g_steal_pointer(&self->outline);
-    uint32_t top = self->sheet ? sheet_top(self->sheet) : 0;
+    uint32_t top = self->sheet ? sheet_top(self->sheet) : NO_ENTRY;
     g_clear_pointer(&self->sheet, sheet_free);
     Query narrower = *query;
     narrower.width = MAX((int)query->width - MARGIN, 1);

@@ -129,6 +129,12 @@ void terminal_show(const Terminal *terminal, const Canvas *canvas) {
     refresh();
 }
 
+void terminal_show_busy(void) {
+    mvaddstr(MAX(LINES - 2, 0), 0, " working...");
+    clrtoeol();
+    refresh();
+}
+
 /* Events that arrive together, as those of a tap do, are one KEY_MOUSE, and come newest first. */
 static void read_mouse(Terminal *terminal) {
     for (MEVENT event; getmouse(&event) == OK;) {

@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terminal, terminal_close)
 /* A blank canvas of the terminal's present size. */
 Canvas *terminal_canvas(const Terminal *terminal);
 void terminal_show(const Terminal *terminal, const Canvas *canvas);
+/* Says in the status line of the screen that is shown that the next is being worked out. */
+void terminal_show_busy(void);
 
 /* Waits for the user. False if the terminal has gone. */
 bool terminal_read(Terminal *terminal, Input *input);

@@ -32,8 +32,8 @@ static const Use *writer_of(const GArray *uses, uint64_t bytes) {
     const Use *best = busiest_use(uses);
     uint64_t most = 0;
     FOR_EACH_USE (use, uses)
-        if (use->counts.written_bytes & bytes && use->counts.writes > most)
-            best = use, most = use->counts.writes;
+        if (use->counts.written_bytes & bytes && activity(use) > most)
+            best = use, most = activity(use);
     return best;
 }
 
@@ -80,6 +80,26 @@ static void advise_elements(GString *text, const Side *writer, uint64_t stride) 
                         stride, cacheline_of(stride) + CACHELINE_BYTES, how, local_remedy);
 }
 
+/* Whether a thread uses more than one element of the line, as at the edge of its part of an array.
+ */
+static bool owns_runs(const Judgement *judgement, uint64_t stride) {
+    for (guint i = 0; i < judgement->contenders->len; i++) {
+        uint64_t bytes = g_array_index(judgement->contenders, Contender, i).touched;
+        if ((uint64_t)(CACHELINE_BYTES - __builtin_clzll(bytes) - __builtin_ctzll(bytes)) > stride)
+            return true;
+    }
+    return false;
+}
+
+static void advise_runs(GString *text, uint64_t stride) {
+    g_string_printf(text,
+                    "The threads' parts of the array meet in this cacheline: start the array on a "
+                    "64-byte boundary "
+                    "and share it out in multiples of %" PRIu64
+                    " elements, or give each thread its own copy",
+                    (uint64_t)CACHELINE_BYTES >> __builtin_ctzll(stride));
+}
+
 static void advise_neighbours(GString *text, const Side *writer, const Side *victim,
                               bool only_read) {
     g_string_printf(text,
@@ -104,7 +124,9 @@ static void advise_false(GString *text, const Profile *profile, const Judgement 
                           : writer.object->variable && victim.object->variable;
     bool only_read =
         !(judgement_contender(judgement, victim.use->thread)->written & victim.use->counts.bytes);
-    if (stride)
+    if (stride && owns_runs(judgement, stride))
+        advise_runs(text, stride);
+    else if (stride)
         advise_elements(text, &writer, stride);
     else if (are_named && suffering)
         advise_neighbours(text, &writer, &victim, only_read);
@@ -131,13 +153,15 @@ static void advise_true(GString *text, const Profile *profile, const Judgement *
                     judgement->common_bytes) != 0;
     g_string_printf(text, "Padding will not help, since the threads all use %s: ",
                     is_named ? writer.part.name : "the same bytes");
-    if (writers == 1)
-        g_string_append(text, "write it less often, or let its readers keep a copy");
-    else
-        g_string_append_printf(
-            text,
-            "give each thread its own copy and combine them at the end, or update it in batches%s",
-            writer.use->counts.locked ? ". If it is a lock, take it less often or split it" : "");
+    bool is_lock = false;
+    FOR_EACH_USE (use, uses)
+        is_lock |= use->counts.in_lock && use->counts.bytes & judgement->common_bytes;
+    g_string_append(
+        text,
+        is_lock ? "take the lock less often, or split it and the data that it guards"
+        : writers == 1
+            ? "write it less often, or let its readers keep a copy"
+            : "give each thread its own copy and combine them at the end, or update it in batches");
 }
 
 char *sharing_advice(const Profile *profile, const Judgement *judgement, const GArray *uses) {

@@ -83,11 +83,10 @@ static bool match_cacheline(const Profile *profile, const char *text, bool *matc
         if (sample_has_address(sample) && cacheline_of(sample->address) == cacheline_of(address)) {
             matches[ID_OF(sample, experiment->samples)] = true;
             if (experiment->objects.at[sample->object].inode)
-                shared = place_of(experiment, sample->thread, sample->object, sample->address);
+                shared = sample_place(experiment, sample);
         }
     FOR_EACH_RECORD (sample, experiment->samples)
-        if (shared.inode && line_place_equal(shared, place_of(experiment, sample->thread,
-                                                              sample->object, sample->address)))
+        if (shared.inode && line_place_equal(shared, sample_place(experiment, sample)))
             matches[ID_OF(sample, experiment->samples)] = true;
     return true;
 }

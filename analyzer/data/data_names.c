@@ -56,16 +56,22 @@ static ObjectName name_global(Namer *namer, const Object *object) {
     return (ObjectName){*id, global->type, false};
 }
 
+static bool is_operator_new(const Experiment *experiment, Id location) {
+    Id function = experiment->sites.at[experiment->locations.at[location].site].function;
+    return g_str_has_prefix(experiment_text(experiment, experiment->functions.at[function].name),
+                            "operator new");
+}
+
 /* A wrapper that hands the block back leaves its type to the caller. */
 static const Pointee *pointee_of(const Namer *namer, Id stack) {
     const Experiment *experiment = namer->profile->experiment;
-    const Pointee *pointee;
-    do {
-        const Stack *node = &experiment->stacks.at[stack];
-        pointee = &experiment->pointees.at[namer->pointees[node->location]];
-        stack = node->caller;
-    } while (stack && pointee->returned && !pointee->type);
-    return pointee;
+    for (const Stack *node = &experiment->stacks.at[stack];;
+         node = &experiment->stacks.at[node->caller]) {
+        const Pointee *pointee = &experiment->pointees.at[namer->pointees[node->location]];
+        if (pointee->type || !node->caller ||
+            !(pointee->returned || is_operator_new(experiment, node->location)))
+            return pointee;
+    }
 }
 
 static ObjectName name_block(Namer *namer, const Object *object) {
@@ -88,15 +94,15 @@ static ObjectName name_block(Namer *namer, const Object *object) {
     return name;
 }
 
+/* Allocators take memory from mmap as well as from "[heap]", which the kernel does not always name.
+ */
 static ObjectName name_mapping(Namer *namer, const Object *object) {
     const char *path = experiment_text(namer->profile->experiment, object->path);
-    bool is_heap = strcmp(path, "[heap]") == 0;
-    bool is_anonymous = !*path || strcmp(path, "//anon") == 0 ||
-                        g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/SYSV");
-    char *name = is_heap        ? g_strdup("heap")
-                 : is_anonymous ? g_strdup(object->inode ? "shared memory" : "anonymous memory")
-                                : g_strconcat("mapping of ", path_last_part(path), NULL);
-    DataVariable variable = {.object_type = OBJECT_MAPPING, .unnamed = is_heap || is_anonymous};
+    bool unnamed = !*path || strcmp(path, "[heap]") == 0 || strcmp(path, "//anon") == 0 ||
+                   g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/SYSV");
+    char *name = unnamed ? g_strdup(object->inode ? "shared memory" : "heap or mmap memory")
+                         : g_strconcat("mapping of ", path_last_part(path), NULL);
+    DataVariable variable = {.object_type = OBJECT_MAPPING, .unnamed = unnamed};
     return (ObjectName){.variable = intern(namer, name, variable)};
 }
 

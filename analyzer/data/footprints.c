@@ -2,61 +2,101 @@
 
 #include "analyzer/data/data_names.h"
 
+/* A map from a key and a place to a footprint. There may be an entry for every sample, so it is
+ * flat. */
 typedef struct {
-    uint32_t key;
-    Id sample;
     LinePlace place;
-} Entry;
+    uint32_t key;
+    uint32_t footprint; /* one more than its index; 0 in a free slot */
+} Slot;
 
-#define COMPARE(a, b) \
-    if ((a) != (b))   \
-    return (a) < (b) ? -1 : 1
+typedef struct {
+    Slot *slots;
+    size_t size, count;
+} Seen;
 
-static gint entry_order(gconstpointer left, gconstpointer right) {
-    const Entry *a = left, *b = right;
-    COMPARE(a->key, b->key);
-    COMPARE(a->place.device, b->place.device);
-    COMPARE(a->place.inode, b->place.inode);
-    COMPARE(a->place.offset, b->place.offset);
-    return 0;
+typedef struct {
+    const Selection *selection;
+    const DataNames *names;
+    Grouping grouping;
+    GArray *footprints;
+    Seen keys, pages, lines, threads;
+} Census;
+
+static Slot *probe(const Seen *seen, uint32_t key, LinePlace place) {
+    for (size_t at = line_place_hash(place) + key * 40503u;; at++) {
+        Slot *slot = &seen->slots[at & (seen->size - 1)];
+        if (!slot->footprint || (slot->key == key && line_place_equal(slot->place, place)))
+            return slot;
+    }
 }
 
-static gint hotter_footprint(gconstpointer left, gconstpointer right) {
-    const Footprint *a = left, *b = right;
-    COMPARE(b->weight, a->weight);
-    COMPARE(b->samples, a->samples);
-    return 0;
+/* The caller sets `footprint` in a slot that is new. */
+static Slot *see(Seen *seen, uint32_t key, LinePlace place) {
+    if (4 * seen->count >= 3 * seen->size) {
+        Seen larger = {NULL, MAX(4 * seen->size, 256), seen->count};
+        larger.slots = g_new0(Slot, larger.size);
+        for (size_t i = 0; i < seen->size; i++)
+            if (seen->slots[i].footprint)
+                *probe(&larger, seen->slots[i].key, seen->slots[i].place) = seen->slots[i];
+        g_free(seen->slots);
+        *seen = larger;
+    }
+    Slot *slot = probe(seen, key, place);
+    if (!slot->footprint) {
+        *slot = (Slot){place, key, 0};
+        seen->count++;
+    }
+    return slot;
 }
 
-static bool same_page(LinePlace a, LinePlace b) {
-    a.offset /= PAGE_BYTES;
-    b.offset /= PAGE_BYTES;
-    return line_place_equal(a, b);
+static Footprint *footprint_at(const Census *census, uint32_t number) {
+    return &g_array_index(census->footprints, Footprint, number - 1);
 }
 
-static GArray *sorted_entries(const Selection *selection, SampleKey *key_of, void *context) {
-    const Experiment *experiment = selection->experiment;
-    GArray *entries = g_array_new(false, false, sizeof(Entry));
-    FOR_EACH_RECORD (sample, experiment->samples)
-        if (sample_has_address(sample) && selection_keeps(selection, sample)) {
-            Entry entry = {key_of ? key_of(context, sample) : 0, ID_OF(sample, experiment->samples),
-                           place_of(experiment, sample->thread, sample->object, sample->address)};
-            g_array_append_val(entries, entry);
-        }
-    g_array_sort(entries, entry_order);
-    return entries;
+static uint32_t start_footprint(Census *census, uint32_t key, const Sample *sample) {
+    Footprint fresh = {.key = key, .sample = sample, .threads = 1};
+    g_array_append_val(census->footprints, fresh);
+    return census->footprints->len;
 }
 
-static void add_sample(const Selection *selection, const DataNames *names, Footprint *footprint,
-                       const Sample *sample) {
-    footprint->weight += sample->event == selection->event ? sample->weight : 0;
-    footprint->mixed |= names->objects[sample->object].variable !=
-                        names->objects[footprint->sample->object].variable;
+/* The footprint of a line that is seen for the first time. */
+static uint32_t add_line(Census *census, uint32_t key, LinePlace place, const Sample *sample) {
+    place.offset -= place.offset % PAGE_BYTES;
+    Slot alone = {0};
+    Slot *page = census->grouping == GROUP_BY_CACHELINE ? &alone : see(&census->pages, key, place);
+    if (!page->footprint) {
+        Slot *group =
+            census->grouping == GROUP_BY_KEY ? see(&census->keys, key, (LinePlace){0}) : page;
+        if (!group->footprint)
+            group->footprint = start_footprint(census, key, sample);
+        page->footprint = group->footprint;
+        footprint_at(census, page->footprint)->pages++;
+    }
+    footprint_at(census, page->footprint)->cachelines++;
+    return page->footprint;
+}
+
+static void add_sample(Census *census, uint32_t key, const Sample *sample) {
+    const Experiment *experiment = census->selection->experiment;
+    LinePlace place = sample_place(experiment, sample);
+    Slot *line = see(&census->lines, key, place);
+    if (!line->footprint)
+        line->footprint = add_line(census, key, place, sample);
+    Footprint *footprint = footprint_at(census, line->footprint);
+    if (sample->thread != footprint->sample->thread) {
+        Slot *thread =
+            see(&census->threads, line->footprint, (LinePlace){.device = sample->thread});
+        footprint->threads += !thread->footprint;
+        thread->footprint = line->footprint;
+    }
+    const ObjectName *names = census->names->objects;
+    footprint->mixed |= names[sample->object].variable != names[footprint->sample->object].variable;
+    footprint->weight += sample->event == census->selection->event ? sample->weight : 0;
     footprint->samples++;
     footprint->reads += (sample->flags & SAMPLE_READ) != 0;
     footprint->writes += (sample->flags & SAMPLE_WRITE) != 0;
-    footprint->precise_samples +=
-        selection->experiment->events.at[sample->event].type == EVENT_MEMORY;
+    footprint->precise |= experiment->events.at[sample->event].type == EVENT_MEMORY;
     footprint->timed_samples += sample->latency != 0;
     footprint->latency += sample->latency;
     footprint->llc_misses += sample->level > LEVEL_L3;
@@ -64,28 +104,44 @@ static void add_sample(const Selection *selection, const DataNames *names, Footp
 
 GArray *footprints_new(const Selection *selection, Grouping grouping, SampleKey *key_of,
                        void *context) {
-    g_autoptr(GArray) entries = sorted_entries(selection, key_of, context);
-    g_autofree uint32_t *counted_in = g_new0(uint32_t, selection->experiment->threads.count);
-    const DataNames *names = data_names_of(selection->profile);
-    GArray *footprints = g_array_new(false, false, sizeof(Footprint));
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i), *previous = i ? entry - 1 : entry;
-        const Sample *sample = &selection->experiment->samples.at[entry->sample];
-        bool new_key = !i || entry->key != previous->key;
-        bool new_page = new_key || !same_page(entry->place, previous->place);
-        bool new_line = new_page || entry->place.offset != previous->place.offset;
-        if (grouping == GROUP_BY_KEY ? new_key : grouping == GROUP_BY_PAGE ? new_page : new_line) {
-            Footprint fresh = {entry->key, entry->place, .sample = sample};
-            g_array_append_val(footprints, fresh);
-            new_page = true;
+    Census census = {selection, data_names_of(selection->profile), grouping,
+                     .footprints = g_array_new(false, false, sizeof(Footprint))};
+    FOR_EACH_RECORD (sample, selection->experiment->samples)
+        if (sample_has_address(sample) && selection_keeps(selection, sample))
+            add_sample(&census, key_of ? key_of(context, sample) : 0, sample);
+    g_free(census.keys.slots);
+    g_free(census.pages.slots);
+    g_free(census.lines.slots);
+    g_free(census.threads.slots);
+    return census.footprints;
+}
+
+static gint hotter_footprint(gconstpointer left, gconstpointer right) {
+    const Footprint *a = left, *b = right;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+GArray *footprints_hottest(const GArray *all, unsigned least_threads, unsigned top,
+                           size_t *omitted) {
+    GArray *best = g_array_new(false, false, sizeof(Footprint));
+    size_t count = 0;
+    bool has_cut = false;
+    for (guint i = 0; i < all->len; i++) {
+        const Footprint *footprint = &g_array_index(all, Footprint, i);
+        if (footprint->threads < least_threads)
+            continue;
+        count++;
+        if (!has_cut || hotter_footprint(footprint, &g_array_index(best, Footprint, top - 1)) < 0)
+            g_array_append_vals(best, footprint, 1);
+        if (best->len / 2 >= top) {
+            g_array_sort(best, hotter_footprint);
+            g_array_set_size(best, top);
+            has_cut = true;
         }
-        Footprint *footprint = &g_array_index(footprints, Footprint, footprints->len - 1);
-        add_sample(selection, names, footprint, sample);
-        footprint->cachelines += new_line;
-        footprint->pages += new_page;
-        footprint->threads += counted_in[sample->thread] != footprints->len;
-        counted_in[sample->thread] = footprints->len;
     }
-    g_array_sort(footprints, hotter_footprint);
-    return footprints;
+    g_array_sort(best, hotter_footprint);
+    *omitted = count - MIN(count, top);
+    return g_array_set_size(best, MIN(count, top));
 }

@@ -63,7 +63,7 @@ static bool mark_trip(const Series *series, size_t first, size_t last) {
     bool found = false;
     for (size_t i = MAX(first + 1, last - MIN(last, LOOK_BACK)); i < last; i++) {
         const Touch *between = series->at[i];
-        if ((out->flags | between->flags | back->flags) & SAMPLE_WRITE &&
+        if ((out->flags | between->flags | back->flags) & SAMPLE_MODIFIES &&
             are_rivals(series, between, out) && are_rivals(series, between, back))
             *mark_of(series, out) = *mark_of(series, between) = *mark_of(series, back) = found =
                 true;
@@ -145,7 +145,7 @@ static void mark_coincidences(const Series *samples, size_t index) {
         const Touch *other = samples->at[i];
         if (sample->time_ns - other->time_ns > sample->period_ns / 2)
             break;
-        if ((sample->flags | other->flags) & SAMPLE_WRITE && are_rivals(samples, sample, other))
+        if ((sample->flags | other->flags) & SAMPLE_MODIFIES && are_rivals(samples, sample, other))
             *mark_of(samples, sample) = *mark_of(samples, other) = true;
     }
 }
@@ -183,7 +183,7 @@ static bool judge_samples(const Series *samples) {
         mark_coincidences(samples, i);
     for (size_t i = 0; i < samples->count; i++) {
         const Touch *sample = samples->at[i];
-        if (sample->flags & SAMPLE_WRITE) {
+        if (sample->flags & SAMPLE_MODIFIES) {
             Visitor *visitor = visitor_of(visitors, sample->thread);
             visitor->writes++;
             visitor->coinciding_writes += *mark_of(samples, sample);

@@ -7,8 +7,8 @@ enum { LETTER_COUNT = 26, MOST_IN_LEGEND = 4 };
 typedef enum { DEPTH_LINE, DEPTH_OFFSET, DEPTH_THREAD, DEPTH_SITE } Depth;
 
 void table_add_map_columns(Table *table) {
-    table_add_column(table, "map", "Bytes", COLUMN_BELOW | COLUMN_PEOPLE_ONLY);
-    table_add_column(table, "legend", "Key", COLUMN_BELOW | COLUMN_PEOPLE_ONLY);
+    table_add_column(table, "map", "", COLUMN_BELOW | COLUMN_PEOPLE_ONLY);
+    table_add_column(table, "legend", "", COLUMN_BELOW | COLUMN_PEOPLE_ONLY);
 }
 
 typedef struct {

@@ -19,9 +19,9 @@ typedef struct {
 static const Column measures[] = {
     {"percent", "CPU time", COLUMN_LEADING | COLUMN_BAR | COLUMN_SUMMABLE},
     {"samples", "Samples", COLUMN_SUMMABLE},
-    {"reads", "Reads", COLUMN_SUMMABLE},
-    {"writes", "Writes", COLUMN_SUMMABLE},
-    {"threads", "Threads", 0},
+    {"reads", "Reads", COLUMN_SUMMABLE | COLUMN_OPTIONAL},
+    {"writes", "Writes", COLUMN_SUMMABLE | COLUMN_OPTIONAL},
+    {"threads", "Threads", COLUMN_OPTIONAL},
     {"cachelines", "Lines", COLUMN_OPTIONAL},
     {"pages", "Pages", COLUMN_OPTIONAL},
     {"avg_latency", "Latency", COLUMN_OPTIONAL},
@@ -55,7 +55,7 @@ static void put_measures(Report *report, const Footprint *footprint) {
         cell_count(footprint->pages),
         cell_if(timed, cell_real((double)footprint->latency / MAX(footprint->timed_samples, 1))),
         cell_if(timed, cell_count(footprint->latency)),
-        cell_if(footprint->precise_samples, cell_count(footprint->llc_misses)));
+        cell_if(footprint->precise, cell_count(footprint->llc_misses)));
     const char *note =
         footprint->sample ? unnamed_memory_note(report->profile, footprint->sample->object) : NULL;
     if (note && !query_is_by(report->selection->query, "function"))
@@ -65,17 +65,13 @@ static void put_measures(Report *report, const Footprint *footprint) {
 /* There may be a line for every sample, so rows that are sure to be cut are never made. */
 static void gather(Report *report, Grouping grouping, SampleKey *key_of, void *context) {
     const Query *query = report->selection->query;
-    GArray *all = report->footprints = footprints_new(report->selection, grouping, key_of, context);
-    guint count = 0;
-    for (guint i = 0; i < all->len; i++)
-        if (g_array_index(all, Footprint, i).threads >= query->min_threads)
-            g_array_index(all, Footprint, count++) = g_array_index(all, Footprint, i);
-    guint top = query->top ? query->top : query->for_people ? report->table->default_top : TOP_ALL;
-    if (grouping != GROUP_BY_KEY && !query->sort && count > top) {
-        report->table->omitted = count - top;
-        count = top;
-    }
-    g_array_set_size(all, count);
+    g_autoptr(GArray) all = footprints_new(report->selection, grouping, key_of, context);
+    unsigned top = query->top          ? query->top
+                   : query->for_people ? report->table->default_top
+                                       : TOP_ALL;
+    report->footprints = footprints_hottest(all, query->min_threads,
+                                            grouping == GROUP_BY_KEY || query->sort ? TOP_ALL : top,
+                                            &report->table->omitted);
 }
 
 #define FOR_EACH_FOOTPRINT(footprint, report)                                                   \
@@ -184,10 +180,11 @@ static void add_cacheline(Report *report, const Footprint *footprint, const Touc
     table_put(table, cell_address(address), cell_text(label),
               cell_text(contended ? verdict_name(contended->verdict) : NULL));
     put_measures(report, footprint);
-    if (report->selection->query->expand) {
+    if (!report->selection->query->expand)
+        return;
+    if (footprint->threads > 1)
         table_set_map(table, row, uses);
-        table_expand_line(table, report->selection, row, uses, report->selection->total->weight);
-    }
+    table_expand_line(table, report->selection, row, uses, report->selection->total->weight);
 }
 
 static void report_cachelines(Report *report) {
@@ -200,16 +197,18 @@ static void report_cachelines(Report *report) {
         table_add_expansion_columns(report->table);
     }
     gather(report, GROUP_BY_CACHELINE, NULL, NULL);
-    if (!report->footprints->len)
-        return;
-    uint64_t least =
-        g_array_index(report->footprints, Footprint, report->footprints->len - 1).weight;
-    g_autoptr(GHashTable) lines = touched_lines_new(report->selection, least, false);
-    g_autoptr(Sharing) sharing = sharing_new(report->selection);
-    FOR_EACH_FOOTPRINT (footprint, report) {
-        const TouchedLine *line = g_hash_table_lookup(lines, &footprint->place);
-        if (line)
-            add_cacheline(report, footprint, line, contended_at(sharing, footprint->place));
+    const Selection *selection = report->selection;
+    g_autoptr(GHashTable) lines = touched_lines_new();
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    FOR_EACH_FOOTPRINT (footprint, report)
+        g_ptr_array_add(shown, touched_lines_get(
+                                   lines, sample_place(selection->experiment, footprint->sample)));
+    touched_lines_fill(lines, selection, false);
+    g_autoptr(Sharing) sharing = sharing_new(selection);
+    for (guint i = 0; i < shown->len; i++) {
+        const TouchedLine *line = shown->pdata[i];
+        add_cacheline(report, &g_array_index(report->footprints, Footprint, i), line,
+                      contended_at(sharing, line->place));
     }
 }
 

@@ -181,7 +181,9 @@ Sharing *sharing_new(const Selection *selection) {
     g_autofree uint64_t *run_weights = g_new0(uint64_t, selection->experiment->runs.count);
     Search search = {selection, sharing, run_weights,
                      .lines = g_array_new(false, false, sizeof(ContendedLine))};
-    sharing->touched = touched_lines_new(selection, weigh_runs(&search) / COLD_FRACTION, true);
+    sharing->touched = touched_lines_new();
+    touched_lines_add_hot(sharing->touched, selection, weigh_runs(&search) / COLD_FRACTION);
+    touched_lines_fill(sharing->touched, selection, true);
     g_hash_table_foreach(sharing->touched, consider, &search);
     g_array_sort(search.lines, hotter_line);
     add_notes(&search);

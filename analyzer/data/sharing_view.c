@@ -25,15 +25,15 @@ static void add_line(Table *table, const Selection *selection, const Sharing *sh
 
 static Table *build_sharing(const Selection *selection, GError **error G_GNUC_UNUSED) {
     bool expand = selection->query->expand;
-    unsigned detail = expand ? 0 : COLUMN_DATA_ONLY;
+    unsigned detail = expand ? COLUMN_LEADING : COLUMN_DATA_ONLY;
     const Column columns[] = {
         {"verdict", "Sharing", COLUMN_LEADING},
-        {"address", "Cacheline", COLUMN_KEY | COLUMN_OPTIONAL},
-        {"object", "Object", COLUMN_INDENTED},
-        {"threads", "Threads", COLUMN_OPTIONAL},
+        {"address", "Cacheline", COLUMN_KEY | COLUMN_LEADING | COLUMN_OPTIONAL},
+        {"object", "Object", COLUMN_INDENTED | COLUMN_WRAPPED},
+        {"threads", "Threads", COLUMN_LEADING | COLUMN_OPTIONAL},
         {"percent", "CPU time", COLUMN_LEADING | COLUMN_SUMMABLE},
-        {"evidence", "Evidence", expand ? COLUMN_OPTIONAL : 0},
-        {"samples", "Samples", detail | COLUMN_OPTIONAL},
+        {"evidence", "Evidence", COLUMN_LEADING | (expand ? COLUMN_OPTIONAL : 0)},
+        {"samples", "Samples", COLUMN_DATA_ONLY},
         {"reads", "Reads", detail},
         {"writes", "Writes", detail},
     };

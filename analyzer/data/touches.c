@@ -4,13 +4,17 @@
 
 enum { BUCKET_COUNT = 1 << 14 };
 
-LinePlace place_of(const Experiment *experiment, Id thread, Id object, uint64_t address) {
+static LinePlace place_of(const Experiment *experiment, Id thread, Id object, uint64_t address) {
     Id process = experiment->threads.at[thread].process;
     LinePlace place = line_place(&experiment->objects.at[object], process, address);
     if (place.inode)
         place.device ^= (uint64_t)experiment->runs.at[experiment->processes.at[process].run].host
                         << 32;
     return place;
+}
+
+LinePlace sample_place(const Experiment *experiment, const Sample *sample) {
+    return place_of(experiment, sample->thread, sample->object, sample->address);
 }
 
 static guint place_hash(const void *place) {
@@ -27,16 +31,18 @@ static void touched_line_free(void *data) {
     g_free(line);
 }
 
-static void add_touch(GHashTable *lines, LinePlace place, const Touch *touch, bool selected) {
+GHashTable *touched_lines_new(void) {
+    return g_hash_table_new_full(place_hash, place_equal, touched_line_free, NULL);
+}
+
+TouchedLine *touched_lines_get(GHashTable *lines, LinePlace place) {
     TouchedLine *line = g_hash_table_lookup(lines, &place);
     if (!line) {
         line = g_new(TouchedLine, 1);
         *line = (TouchedLine){place, g_array_new(false, false, sizeof(Touch)), 0, false};
         g_hash_table_add(lines, line);
     }
-    g_array_append_vals(line->touches, touch, 1);
-    line->weight += touch->weight;
-    line->selected |= selected;
+    return line;
 }
 
 static bool is_wanted(const Selection *selection, const Sample *sample, bool whole) {
@@ -45,17 +51,17 @@ static bool is_wanted(const Selection *selection, const Sample *sample, bool who
             (whole && selection_keeps_time(selection, sample->time_ns)));
 }
 
-/* A line weighs no more than its bucket, so the many cold ones need no memory of their own. */
-static uint64_t *weigh_buckets(const Selection *selection, bool whole) {
-    uint64_t *weights = g_new0(uint64_t, BUCKET_COUNT);
+/* A line weighs no more than its bucket, so the many cold ones need no memory of their own. A hot
+ * line's bucket is full by its last sample at the latest. */
+void touched_lines_add_hot(GHashTable *lines, const Selection *selection, uint64_t least_weight) {
+    g_autofree uint64_t *weights = g_new0(uint64_t, BUCKET_COUNT);
     FOR_EACH_RECORD (sample, selection->experiment->samples) {
-        if (sample->event != selection->event || !is_wanted(selection, sample, whole))
+        if (sample->event != selection->event || !is_wanted(selection, sample, true))
             continue;
-        LinePlace place =
-            place_of(selection->experiment, sample->thread, sample->object, sample->address);
-        weights[line_place_hash(place) % BUCKET_COUNT] += sample->weight;
+        LinePlace place = sample_place(selection->experiment, sample);
+        if ((weights[line_place_hash(place) % BUCKET_COUNT] += sample->weight) >= least_weight)
+            touched_lines_get(lines, place);
     }
-    return weights;
 }
 
 static Touch touch_of_sample(const Selection *selection, const Sample *sample) {
@@ -103,29 +109,30 @@ static void sort_touches(gpointer line, gpointer same G_GNUC_UNUSED, gpointer no
     g_array_sort(((TouchedLine *)line)->touches, earlier_touch);
 }
 
-GHashTable *touched_lines_new(const Selection *selection, uint64_t least_weight, bool whole) {
+void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whole) {
     const Experiment *experiment = selection->experiment;
-    GHashTable *lines = g_hash_table_new_full(place_hash, place_equal, touched_line_free, NULL);
-    g_autofree uint64_t *weights = weigh_buckets(selection, whole);
+    if (!g_hash_table_size(lines))
+        return;
     FOR_EACH_RECORD (sample, experiment->samples) {
         if (!is_wanted(selection, sample, whole))
             continue;
-        LinePlace place = place_of(experiment, sample->thread, sample->object, sample->address);
-        if (weights[line_place_hash(place) % BUCKET_COUNT] >= least_weight) {
-            Touch touch = touch_of_sample(selection, sample);
-            add_touch(lines, place, &touch, selection_keeps(selection, sample));
-        }
+        LinePlace place = sample_place(experiment, sample);
+        TouchedLine *line = g_hash_table_lookup(lines, &place);
+        if (!line)
+            continue;
+        Touch touch = touch_of_sample(selection, sample);
+        g_array_append_val(line->touches, touch);
+        line->weight += touch.weight;
+        line->selected |= selection_keeps(selection, sample);
     }
     FOR_EACH_RECORD (hit, experiment->watch_hits) {
         LinePlace place = place_of(experiment, hit->thread, hit->object, hit->address);
-        if (whole && g_hash_table_contains(lines, &place) &&
-            selection_keeps_time(selection, hit->time_ns)) {
-            Touch touch = touch_of_hit(hit);
-            add_touch(lines, place, &touch, false);
-        }
+        TouchedLine *line = whole ? g_hash_table_lookup(lines, &place) : NULL;
+        Touch touch = touch_of_hit(hit);
+        if (line && selection_keeps_time(selection, hit->time_ns))
+            g_array_append_val(line->touches, touch);
     }
     g_hash_table_foreach(lines, sort_touches, NULL);
-    return lines;
 }
 
 Id touch_site(const Profile *profile, const Touch *touch) {

@@ -43,12 +43,17 @@ static inline uint64_t touch_bytes(const Touch *touch) {
          touch < (const Touch *)(line)->touches->data + (line)->touches->len; touch++)
 
 /* As line_place(), but distinct between hosts. */
-LinePlace place_of(const Experiment *experiment, Id thread, Id object, uint64_t address);
+LinePlace sample_place(const Experiment *experiment, const Sample *sample);
 
-/* A set of TouchedLine, to be looked up by a LinePlace: every line that weighs `least_weight`, and
- * maybe others. Lines have the samples that the filters keep or, if `whole`, all samples and hits
+/* An empty set of TouchedLine. */
+GHashTable *touched_lines_new(void);
+/* Adds the line, with no touches, if it is new. */
+TouchedLine *touched_lines_get(GHashTable *lines, LinePlace place);
+/* Adds every line that weighs `least_weight` within the kept times, and maybe others. */
+void touched_lines_add_hot(GHashTable *lines, const Selection *selection, uint64_t least_weight);
+/* Gives the lines the samples that the filters keep or, if `whole`, all their samples and hits
  * within the kept times. */
-GHashTable *touched_lines_new(const Selection *selection, uint64_t least_weight, bool whole);
+void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whole);
 
 /* The program's own line that made the access. */
 Id touch_site(const Profile *profile, const Touch *touch);

@@ -1,6 +1,7 @@
 #include "analyzer/data/uses.h"
 
 #include "analyzer/data/types.h"
+#include "analyzer/threads/reasons.h"
 #include "common/name_parts.h"
 
 enum { USE_KEY_BYTES = offsetof(Use, example), MOST_ELEMENTS_NAMED = 4 };
@@ -31,24 +32,25 @@ void use_counts_add(UseCounts *sum, const UseCounts *more) {
     sum->writes += more->writes;
     sum->bytes |= more->bytes;
     sum->written_bytes |= more->written_bytes;
-    sum->locked |= more->locked;
+    sum->in_lock |= more->in_lock;
 }
 
-static UseCounts counts_of(const Touch *touch) {
-    bool writes = touch->flags & SAMPLE_WRITE;
+static UseCounts counts_of(const Reasons *reasons, const Touch *touch) {
+
     return (UseCounts){
         .samples = touch->source != TOUCH_WATCHED,
         .weight = touch->weight,
         .reads = (touch->flags & SAMPLE_READ) != 0,
-        .writes = writes,
+        .writes = (touch->flags & SAMPLE_WRITE) != 0,
         .bytes = touch_bytes(touch),
-        .written_bytes = writes ? touch_bytes(touch) : 0,
-        .locked = touch->flags & SAMPLE_LOCKED,
+        .written_bytes = touch->flags & SAMPLE_MODIFIES ? touch_bytes(touch) : 0,
+        .in_lock = reason_is_lock(reasons_of_running(reasons, touch->stack)),
     };
 }
 
 GArray *line_uses_new(const Profile *profile, const TouchedLine *line, const Judgement *judgement) {
     const DataNames *names = data_names_of(profile);
+    const Reasons *reasons = reasons_of(profile);
     g_autoptr(GHashTable) found = g_hash_table_new_full(use_hash, use_equal, g_free, NULL);
     FOR_EACH_TOUCH (touch, line) {
         if (judgement ? !judgement_involves(judgement, touch) : !touch->exact)
@@ -58,7 +60,7 @@ GArray *line_uses_new(const Profile *profile, const TouchedLine *line, const Jud
         Use *use = g_hash_table_lookup(found, &key);
         if (!use)
             g_hash_table_add(found, use = g_memdup2(&key, sizeof key));
-        UseCounts counts = counts_of(touch);
+        UseCounts counts = counts_of(reasons, touch);
         use_counts_add(&use->counts, &counts);
     }
     GArray *uses = g_array_sized_new(false, false, sizeof(Use), g_hash_table_size(found));

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t samples, weight;
     uint64_t reads, writes; /* hits included */
     uint64_t bytes, written_bytes;
-    bool locked;
+    bool in_lock; /* by a function that takes a lock */
 } UseCounts;
 
 typedef struct {

@@ -22,7 +22,7 @@ static void count_touch(Tally *tally, const Touch *touch) {
     tally->contending++;
     FOR_EACH_BYTE (byte, touch_bytes(touch)) {
         tally->touches[is_hit].of_byte[byte]++;
-        tally->writes[is_hit].of_byte[byte] += (touch->flags & SAMPLE_WRITE) != 0;
+        tally->writes[is_hit].of_byte[byte] += (touch->flags & SAMPLE_MODIFIES) != 0;
     }
 }
 

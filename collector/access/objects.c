@@ -1,5 +1,7 @@
 #include "collector/access/objects.h"
 
+#include <inttypes.h>
+
 #include "collector/heap/heap.h"
 
 /* The mapping that a stack pointer was seen in. */
@@ -11,8 +13,9 @@ typedef struct {
 
 struct Objects {
     Recorder *recorder;
-    GHashTable *stacks;   /* a set of StackPlace, by process and start */
-    GHashTable *stack_of; /* the StackPlace that a LiveThread claimed */
+    GHashTable *stacks;        /* a set of StackPlace, by process and start */
+    GHashTable *stack_of;      /* the StackPlace that a LiveThread claimed */
+    GHashTable *checked_files; /* what path_is_current() found */
 };
 
 static guint stack_place_hash(const void *data) {
@@ -30,6 +33,7 @@ Objects *objects_new(Recorder *recorder) {
     objects->recorder = recorder;
     objects->stacks = g_hash_table_new_full(stack_place_hash, stack_place_equal, g_free, NULL);
     objects->stack_of = g_hash_table_new(NULL, NULL);
+    objects->checked_files = g_hash_table_new(NULL, NULL);
     return objects;
 }
 
@@ -38,6 +42,7 @@ void objects_free(Objects *objects) {
         return;
     g_hash_table_unref(objects->stacks);
     g_hash_table_unref(objects->stack_of);
+    g_hash_table_unref(objects->checked_files);
     g_free(objects);
 }
 
@@ -94,11 +99,29 @@ static Object global_at(Experiment *experiment, const Mapping *image, uint64_t a
     return object;
 }
 
+/* The kernel reports neither munmap nor mremap, so a block that realloc has moved may lie where a
+ * file once was. A private file mapping gets its name only if /proc still has it when first asked.
+ */
+static bool path_is_current(Objects *objects, const LiveProcess *process, const Mapping *mapping) {
+    if (!objects->recorder->live || mapping->shared || *mapping->path != '/' ||
+        is_anonymous(mapping))
+        return true;
+    void *key = (void *)(mapping->start ^ (uintptr_t)mapping->path << 16 ^ process->id), *current;
+    if (!g_hash_table_lookup_extended(objects->checked_files, key, NULL, &current)) {
+        g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                                                process->pid, mapping->start, mapping->end);
+        g_autofree char *path = g_file_read_link(link, NULL);
+        current = GINT_TO_POINTER(g_strcmp0(path, mapping->path) == 0);
+        g_hash_table_insert(objects->checked_files, key, current);
+    }
+    return current;
+}
+
 static Object mapped_at(Objects *objects, const LiveProcess *process, const Mapping *mapping) {
     Object object = {.address = mapping->start, .size = mapping->end - mapping->start};
     object.thread = stack_owner(objects, process, mapping);
     object.type = object.thread ? OBJECT_STACK : OBJECT_MAPPING;
-    if (!object.thread)
+    if (!object.thread && path_is_current(objects, process, mapping))
         object.path = experiment_add_string(objects->recorder->experiment, mapping->path);
     if (mapping->shared) {
         object.device = mapping->device;

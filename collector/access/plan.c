@@ -91,6 +91,27 @@ static bool may_run_downwards(const FlowGraph *graph) {
     return false;
 }
 
+static bool same_operand(const Access *a, const Access *b) {
+    return a->displacement == b->displacement && a->base == b->base && a->index == b->index &&
+           a->scale == b->scale && a->size == b->size && a->address_bytes == b->address_bytes &&
+           !((a->flags | b->flags) & ~(ACCESS_READ | ACCESS_WRITE | ACCESS_PC_RELATIVE));
+}
+
+/* In `x += y` the load takes the wait, so samples alone would never show the writer. */
+static bool is_stored_back(const FlowGraph *graph, uint32_t index, const Access *load) {
+    uint32_t end = MIN(graph->blocks[flow_graph_block_of(graph, index)].end, index + MAX_TRAIL);
+    for (; index < end; index++) {
+        Instruction next = flow_graph_decode(graph, index);
+        if (next.access_count && next.accesses[0].flags & ACCESS_WRITE &&
+            same_operand(next.accesses, load))
+            return true;
+        if (next.outline.flow != FLOW_NEXT || instruction_writes(&next, load->base) ||
+            instruction_writes(&next, load->index))
+            break;
+    }
+    return false;
+}
+
 static Method method_for(const FlowGraph *graph, const Instruction *instruction,
                          const Access *access, bool has_finished) {
     if (access->flags & (ACCESS_SEGMENT | ACCESS_GATHER | ACCESS_DISPLACED))
@@ -139,6 +160,9 @@ Plan *plan_new(const FlowGraph *graph, uint64_t address, Stop stop) {
                   (instruction.flags & INSTRUCTION_LOCKED ? SAMPLE_LOCKED : 0);
     if (stop == STOP_EXACT)
         return plan;
+    if (stop == STOP_INTERRUPT && plan->flags == SAMPLE_READ &&
+        is_stored_back(graph, culprit, &plan->access))
+        plan->flags |= SAMPLE_UPDATED;
     plan->method = method_for(graph, &instruction, &plan->access, culprit != index);
     if (instruction.flags & INSTRUCTION_REPEATED) {
         plan->counter = repeat_counter(&instruction);

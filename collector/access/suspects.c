@@ -9,12 +9,12 @@ enum {
     LEAST_HEAT = 3,
     /* Somewhat below the share at which a report counts a line as too cold to matter. */
     LEAST_SHARE_PER_MILLE = 3,
-    CONFIRMING_ROUNDS = 8,
-    MOST_DOUBLINGS = 5,
 };
 #define HALF_LIFE_NS (500 * MILLISECOND_NS)
 #define ACTIVE_NS (100 * MILLISECOND_NS)
-#define FIRST_PAUSE_NS (100 * MILLISECOND_NS)
+#define CONFIRMING_PAUSE_NS MILLISECOND_NS
+#define EXPLORING_PAUSE_NS (20 * MILLISECOND_NS)
+#define LONGEST_PAUSE_NS (2 * SECOND_NS)
 
 struct Suspects {
     Suspect lines[SUSPECT_COUNT];
@@ -166,11 +166,14 @@ Aim suspect_aim(const Suspect *suspect, Id thread, uint64_t address) {
     return aim;
 }
 
+/* Pauses grow gently, so that a few windows in which a thread was off its CPU decide nothing. */
 void suspect_begin_round(Suspect *suspect, unsigned sweep, uint64_t now_ns) {
+    bool shared = suspect_is_shared(suspect);
     unsigned halves = CACHELINE_BYTES / (WATCHPOINT_COUNT * WATCHPOINT_BYTES);
-    unsigned burst = suspect_is_shared(suspect) ? CONFIRMING_ROUNDS : halves * MAX(sweep, 1);
+    unsigned unpaused = shared ? 0 : halves * MAX(sweep, 1) - 1;
     suspect->round++;
-    if (++suspect->stale_round >= burst)
-        suspect->due_ns =
-            now_ns + (FIRST_PAUSE_NS << MIN(suspect->stale_round - burst, MOST_DOUBLINGS));
+    suspect->stale_round++;
+    uint64_t step = MIN(suspect->stale_round - MIN(unpaused, suspect->stale_round), UINT16_MAX);
+    uint64_t pause_ns = step * step * (shared ? CONFIRMING_PAUSE_NS : EXPLORING_PAUSE_NS);
+    suspect->due_ns = now_ns + MIN(pause_ns, LONGEST_PAUSE_NS);
 }

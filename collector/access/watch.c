@@ -79,7 +79,7 @@ static bool watch_sample(void *state, LiveThread *thread, const RawRecord *recor
         experiment->events.at[sample->event].type != EVENT_TIME)
         return true;
     g_hash_table_insert(watching->sampled_ns, thread, (void *)record->time_ns);
-    SeenAccess access = {thread->id, sample->address, sample->size, sample->flags & SAMPLE_WRITE,
+    SeenAccess access = {thread->id, sample->address, sample->size, sample->flags & SAMPLE_MODIFIES,
                          record->time_ns};
     LinePlace place =
         line_place(&experiment->objects.at[sample->object], thread->process->id, sample->address);

@@ -10,7 +10,10 @@ typedef enum {
     SAMPLE_HITM = 1 << 3,      /* served from a line that another core had modified */
     SAMPLE_KERNEL = 1 << 4,    /* taken in the kernel */
     SAMPLE_COMPLETED = 1 << 5, /* its outer frames lay beyond the kernel's copy of the stack */
+    SAMPLE_UPDATED = 1 << 6,   /* a load whose basic block goes on to store to the same bytes */
 } SampleFlag;
+
+enum { SAMPLE_MODIFIES = SAMPLE_WRITE | SAMPLE_UPDATED };
 
 typedef enum {
     LEVEL_UNKNOWN,

@@ -1,0 +1,28 @@
+# libFuzzer targets, built by clang with ASan and UBSan in a folder of their own.
+# `make fuzz` runs each for FUZZ_SECONDS; `make test` gives each a fixed number of inputs.
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_BUILD   := $(BUILD)/fuzz
+HAS_FUZZER    = $(shell printf 'int LLVMFuzzerTestOneInput(void) { return 0; }' | \
+                  clang -fsanitize=fuzzer,address -x c - -o /dev/null 2>/dev/null && echo yes)
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) \
+	  -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
+$(BUILD)/fuzz_experiment: $(call objects,tests/fuzz/mutate_experiment.c)
+
+# The check of pointers is off because clang counts NULL + 0, the end of an empty array, as a fault.
+.PHONY: fuzz fuzzers
+fuzzers:
+	@$(if $(HAS_FUZZER),$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only -w' \
+	  SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow' \
+	  $(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ_TARGETS)),:)
+
+fuzz: programs fuzzers
+	@python3 tests/fuzz/run.py --build $(BUILD) --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+ifneq ($(if $(T),$(findstring fuzz,$(T)),all),)
+test check: fuzzers
+test check: export PTU_FUZZERS = $(abspath $(FUZZ_BUILD))
+endif

@@ -58,7 +58,7 @@ const GArray *flame_chart_of_thread(FlameChart *chart, Id thread) {
     uint64_t period_ns = frequency_hz ? SECOND_NS / frequency_hz : MILLISECOND_NS, end_ns = 0;
     g_array_set_size(chart->calls, 0);
     g_array_set_size(chart->open, 0);
-    FOR_EACH_OF_THREAD(id, chart->order, thread) {
+    FOR_EACH_OF_THREAD (id, chart->order, thread) {
         const Sample *sample = &selection->experiment->samples.at[*id];
         if (!selection_keeps(selection, sample))
             continue;

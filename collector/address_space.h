@@ -12,8 +12,8 @@ typedef struct {
     uint64_t time_ns; /* when it was mapped, on the run's clock */
     /* Of executable mappings only: */
     Id module;
-    Binary *binary; /* NULL if there is no readable ELF image */
-    uint64_t bias;  /* a process's address less this is the module's address */
+    Binary *binary;                /* NULL if there is no readable ELF image */
+    uint64_t bias;                 /* a process's address less this is the module's address */
     const struct Detours *detours; /* set if this is where moved instructions of `module` run */
 } Mapping;
 

@@ -25,11 +25,9 @@ typedef struct {
 } Observer;
 
 /* recorder.c has the order in which they are called. */
-extern const Observer access_observer
-    __attribute__((weak)); /* data addresses, and the objects that hold them */
-extern const Observer heap_observer __attribute__((weak));   /* allocation sites and first touch */
-extern const Observer watch_observer __attribute__((weak));  /* watchpoints on suspect cachelines */
-extern const Observer stride_observer __attribute__((weak)); /* strides of the accesses in loops */
-extern const Observer wait_observer
-    __attribute__((weak)); /* thread states, and the stacks of blocked threads */
-extern const Observer call_observer __attribute__((weak)); /* exact call counts */
+extern const Observer access_observer; /* data addresses, and the objects that hold them */
+extern const Observer heap_observer;   /* allocation sites and first touch */
+extern const Observer watch_observer;  /* watchpoints on suspect cachelines */
+extern const Observer stride_observer; /* strides of the accesses in loops */
+extern const Observer wait_observer;   /* thread states, and the stacks of blocked threads */
+extern const Observer call_observer;   /* exact call counts */

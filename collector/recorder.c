@@ -77,8 +77,6 @@ void recorder_free(Recorder *recorder) {
 bool recorder_prepare(Recorder *recorder, Launch *launch, GError **error) {
     for (unsigned i = 0; i < G_N_ELEMENTS(observer_types); i++) {
         GError *refusal = NULL;
-        if (!observer_types[i])
-            continue;
         ActiveObserver observer = {observer_types[i],
                                    observer_types[i]->create(recorder, launch, &refusal)};
         if (refusal) {

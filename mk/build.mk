@@ -12,12 +12,12 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 AGENT_SOURCES   := $(call sources,collector/agent)
-MAIN_SOURCES    := $(wildcard ui/cli/main.c ui/tui/main.c)
+MAIN_SOURCES    := ui/cli/main.c ui/tui/main.c
 LIBRARY_SOURCES := $(filter-out $(AGENT_SOURCES) $(MAIN_SOURCES), \
                      $(call sources,common collector analyzer ui))
 LIBRARY  := $(BUILD)/libptu.a
-AGENT    := $(if $(AGENT_SOURCES),$(BUILD)/libptu-agent.so)
-PROGRAMS := $(BUILD)/ptu $(if $(wildcard ui/tui/main.c),$(BUILD)/ptu-tui)
+AGENT    := $(BUILD)/libptu-agent.so
+PROGRAMS := $(BUILD)/ptu $(BUILD)/ptu-tui
 
 .PHONY: all programs
 all: programs
@@ -41,9 +41,9 @@ $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 LINK = @mkdir -p $(@D) && echo 'LINK $@' && $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@
 
 $(BUILD)/ptu: $(call objects,ui/cli/main.c) $(LIBRARY)
-	$(LINK) $< -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
+	$(LINK) $^ $(LIBS)
 
 $(BUILD)/ptu-tui: $(call objects,ui/tui/main.c) $(LIBRARY)
-	$(LINK) $< -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
+	$(LINK) $^ $(LIBS)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -8,8 +8,7 @@ HAS_FUZZER    = $(shell printf 'int LLVMFuzzerTestOneInput(void) { return 0; }' 
                   clang -fsanitize=fuzzer,address -x c - -o /dev/null 2>/dev/null && echo yes)
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
-	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) \
-	  -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
+	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(LIBRARY) $(LIBS)
 $(BUILD)/fuzz_experiment: $(call objects,tests/fuzz/mutate_experiment.c)
 
 # The check of pointers is off because clang counts NULL + 0, the end of an empty array, as a fault.

@@ -27,9 +27,9 @@ lint: $(STAMPS)
 	@clang-format --dry-run -Werror $(LINTED)
 	@scripts/check-layers
 ifndef F
-	@flake8 --max-line-length 100 tests $(wildcard bench)
-	@$(if $(wildcard bench/*.py),mypy --strict --cache-dir $(BUILD)/lint/mypy bench/*.py)
-	@$(if $(wildcard man/*),mandoc -Tlint -Wwarning man/*)
+	@flake8 --max-line-length 100 tests bench
+	@mypy --strict --cache-dir $(BUILD)/lint/mypy bench/*.py
+	@mandoc -Tlint -Wwarning man/*
 endif
 
 format:

@@ -12,7 +12,7 @@ $(SUPPORT_LIBRARY): $(call objects,$(wildcard tests/support/*.c))
 	@rm -f $@ && $(AR) rcsTP $@ $^
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(SUPPORT_LIBRARY) $(LIBRARY)
-	$(LINK) $< $(SUPPORT_LIBRARY) -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS) -lcmocka
+	$(LINK) $^ $(LIBS) -lcmocka
 
 .PHONY: test check check-sanitized test-programs sanitized-test-programs
 test-programs: programs $(CHOSEN_TESTS)

@@ -117,7 +117,7 @@ bool location_follows_callback(const Experiment *experiment, Id location_id, boo
     Text text = text_of(experiment, location->code);
     bool after_callback = false, follows = false;
     *known = false;
-    FOR_EACH_OUTLINE(outline, text) {
+    FOR_EACH_OUTLINE (outline, text) {
         if (!outline_is_call(&outline))
             continue;
         follows |= after_callback && outline_end(&outline) == location->address + 1;
@@ -237,9 +237,9 @@ static const Line *line_at(const CodeClues *clues, Id code, uint64_t address) {
 }
 
 static uint64_t instruction_start(Text text, uint64_t address) {
-    FOR_EACH_OUTLINE(outline, text)
-    if (outline_end(&outline) > address)
-        return outline.address;
+    FOR_EACH_OUTLINE (outline, text)
+        if (outline_end(&outline) > address)
+            return outline.address;
     return 0;
 }
 
@@ -253,7 +253,7 @@ Id code_clues_call_site(const CodeClues *clues, Id location_id) {
     /* The branch that skips an empty loop has the loop's first line, so the lowest line wins. */
     Id best = 0;
     bool reached = true; /* by falling through; padding is not */
-    FOR_EACH_OUTLINE(outline, text) {
+    FOR_EACH_OUTLINE (outline, text) {
         reached = outline.flow == FLOW_NEXT
                       ? reached
                       : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
@@ -272,7 +272,7 @@ Id code_clues_tail_call(const CodeClues *clues, Id code_id, Location *from) {
     Id target = 0;
     uint64_t address = 0;
     unsigned count = 0;
-    FOR_EACH_OUTLINE(outline, text) {
+    FOR_EACH_OUTLINE (outline, text) {
         if (outline_is_call(&outline) || !outline.target || text_holds(text, outline.target))
             continue;
         Id other = code_starting_at(clues, code->module, outline.target);

@@ -13,7 +13,7 @@ const char *thread_state_name(ThreadState state) {
 }
 
 static void add_preempted(const Experiment *experiment, ThreadTime *time, Id thread) {
-    FOR_EACH_OF_THREAD(id, time->slices, thread) {
+    FOR_EACH_OF_THREAD (id, time->slices, thread) {
         const Slice *slice = &experiment->slices.at[*id];
         Stretch stretch = {
             slice->start_ns, slice->length_ns,  MIN(slice->preempted_ns, slice->length_ns),
@@ -30,7 +30,7 @@ static void add_blocked(const Profile *profile, ThreadTime *time, const ThreadOr
     const Reasons *reasons = reasons_of(profile);
     uint32_t slice = time->slices.start[thread];
     uint16_t cpu = 0;
-    FOR_EACH_OF_THREAD(id, *waits, thread) {
+    FOR_EACH_OF_THREAD (id, *waits, thread) {
         const Wait *wait = &experiment->waits.at[*id];
         for (; slice < time->slices.start[thread + 1] &&
                experiment->slices.at[time->slices.ids[slice]].start_ns <= wait->start_ns;
@@ -124,7 +124,7 @@ void thread_time_visit(const Selection *selection, StretchVisitor *visit, void *
     const Experiment *experiment = selection->experiment;
     unsigned next = 0;
     for (Id thread = 1; thread < experiment->threads.count; thread++) {
-        FOR_EACH_OF_THREAD(id, time->samples, thread) {
+        FOR_EACH_OF_THREAD (id, time->samples, thread) {
             if (!selection->samples[*id])
                 continue;
             Stretch stretch = sample_stretch(reasons, &experiment->samples.at[*id]);

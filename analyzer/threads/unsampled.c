@@ -93,7 +93,7 @@ void unsampled_find(const Profile *profile, const ThreadOrder *samples, const Th
     unsigned first_stretch = stretches->len;
     uint64_t running_ns = 0, explained_ns = 0;
     size_t end = 0;
-    FOR_EACH_OF_THREAD(id, *slices, thread) {
+    FOR_EACH_OF_THREAD (id, *slices, thread) {
         const Slice *slice = &experiment->slices.at[*id];
         size_t first = end;
         while (end < search.count &&

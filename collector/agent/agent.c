@@ -41,7 +41,7 @@ __attribute__((constructor)) void agent_start(void) {
     for (unsigned kind = 0; kind < AREA_COUNT; kind++) {
         const char *setting = exec_area_setting(kind);
         void *area = setting ? attach(setting) : NULL;
-        if (area && starts[kind])
+        if (area)
             starts[kind](area);
     }
     errno = saved_errno;

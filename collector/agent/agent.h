@@ -37,7 +37,7 @@ void agent_start(void);
  * thread exists; other libraries' constructors may have run. errno is restored afterwards. */
 void timer_start(void *area);
 void heap_start(void *area);
-void calls_start(void *area) __attribute__((weak));
+void calls_start(void *area);
 
 /* Tells the collector that other code may now take the addresses of a library. */
 void heap_after_unload(void);

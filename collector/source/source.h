@@ -32,4 +32,4 @@ int perf_source_refusal(void);
 
 Source *perf_source_new(Recorder *recorder, GError **error);
 /* Samples with CPU timers inside the program, and so adds the agent to `launch`. */
-__attribute__((weak)) Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error);
+Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error);

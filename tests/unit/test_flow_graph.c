@@ -24,8 +24,8 @@ static void assert_edges(FlowGraph *graph, const char *expected) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t block = 0; block < graph->block_count; block++) {
         g_string_append(text, block ? " " : "");
-        FOR_EACH_NEIGHBOUR(to, graph->successors, block)
-        g_string_append_printf(text, "%u,", *to);
+        FOR_EACH_NEIGHBOUR (to, graph->successors, block)
+            g_string_append_printf(text, "%u,", *to);
         if (adjacency_count(&graph->successors, block))
             g_string_truncate(text, text->len - 1);
         else

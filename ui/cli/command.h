@@ -11,10 +11,8 @@ typedef struct {
     int (*run)(int argc, char **argv, GError **error);
 } Command;
 
-#define PLANNED __attribute__((weak))
-extern const Command collect_command, report_command PLANNED, diff_command PLANNED,
-    export_command PLANNED, import_command PLANNED, scale_command PLANNED, pause_command PLANNED,
-    resume_command PLANNED, doctor_command PLANNED;
+extern const Command collect_command, report_command, diff_command, export_command, import_command,
+    scale_command, pause_command, resume_command, doctor_command;
 
 /* Parses the options before a command line to run, and copies that to `command` if there is one. */
 bool parse_before_command(GOptionContext *context, int argc, char **argv, char ***command,

@@ -16,8 +16,7 @@ static void print_help(FILE *out) {
           "Usage: ptu COMMAND [OPTION...]\n\nCommands:\n",
           out);
     for (unsigned i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i])
-            fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nTo begin:\n"
           "  ptu collect -- ./app input.dat    run the program and record it\n"
           "  ptu report                        findings and hotspots of the newest recording\n"
@@ -30,13 +29,13 @@ static void print_help(FILE *out) {
 static const Command *find_command(const char *name, GError **error) {
     Suggestion suggestion = {.typed = name};
     for (unsigned i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (!commands[i]) continue;
         if (!strcmp(name, commands[i]->name))
             return commands[i];
         suggestion_consider(&suggestion, commands[i]->name);
     }
     g_autofree char *nearest = suggestion_text(&suggestion);
-    (void)usage_failure(error, "there is no command '%s'%s", name, *nearest ? nearest : "; `ptu --help` lists them");
+    (void)usage_failure(error, "there is no command '%s'%s", name,
+                        *nearest ? nearest : "; `ptu --help` lists them");
     return NULL;
 }
 

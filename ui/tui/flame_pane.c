@@ -67,9 +67,9 @@ static void add_boxes(FlamePane *flame, uint32_t first, uint32_t end, int width)
 }
 
 static const Box *cursor_box(const FlamePane *flame) {
-    FOR_EACH_BOX(box, flame)
-    if (box->entry == flame->outline->cursor)
-        return box;
+    FOR_EACH_BOX (box, flame)
+        if (box->entry == flame->outline->cursor)
+            return box;
     return NULL;
 }
 
@@ -119,9 +119,9 @@ static void draw(Pane *pane, Area area, bool focused G_GNUC_UNUSED) {
     /* A few callees stay in sight beneath the cursor. */
     int lowest = MAX(depth + 1 - area.height * 2 / 3, 0);
     flame->top = MIN(MAX(flame->top, lowest), depth);
-    FOR_EACH_BOX(box, flame)
-    if (box->depth >= flame->top && box->depth < flame->top + area.height)
-        draw_box(flame, box, area_part(area, box->x, box->depth - flame->top, box->width, 1));
+    FOR_EACH_BOX (box, flame)
+        if (box->depth >= flame->top && box->depth < flame->top + area.height)
+            draw_box(flame, box, area_part(area, box->x, box->depth - flame->top, box->width, 1));
 }
 
 static const Row *row(const Pane *pane, const Table **table) {
@@ -145,10 +145,10 @@ static void draw_status(const Pane *pane, Area line) {
 
 static uint32_t neighbour(const FlamePane *flame, int direction) {
     const Box *here = cursor_box(flame), *nearest = NULL;
-    FOR_EACH_BOX(box, flame)
-    if (here && box->depth == here->depth && (box->x - here->x) * direction > 0 &&
-        (!nearest || (box->x - nearest->x) * direction < 0))
-        nearest = box;
+    FOR_EACH_BOX (box, flame)
+        if (here && box->depth == here->depth && (box->x - here->x) * direction > 0 &&
+            (!nearest || (box->x - nearest->x) * direction < 0))
+            nearest = box;
     return nearest ? nearest->entry : NO_ENTRY;
 }
 
@@ -212,7 +212,7 @@ static Action point(Pane *pane, Input input) {
     FlamePane *flame = (FlamePane *)pane;
     if (input.key != INPUT_PRESS || !has_frames(flame))
         return ACTION_NONE;
-    FOR_EACH_BOX(box, flame) {
+    FOR_EACH_BOX (box, flame) {
         if (box->depth != flame->top + input.y || input.x < box->x ||
             input.x >= box->x + box->width)
             continue;

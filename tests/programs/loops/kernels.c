@@ -223,16 +223,21 @@ int main(void) {
         bodies[i - 1].next = &bodies[i];
     REPEAT(ijk(size, a, b, c));
     REPEAT(ikj(size, a, b, c));
-    REPEAT_SHORT(column_of_fixed_size(seventeen));
-    REPEAT_SHORT(every_nth(cells / seventeen, seventeen, a));
+    REPEAT_SHORT (column_of_fixed_size(seventeen))
+        ;
+    REPEAT_SHORT (every_nth(cells / seventeen, seventeen, a))
+        ;
     REPEAT(downwards(cells, a));
     REPEAT(stencil(cells, a, b));
-    REPEAT_SHORT(fixed_length());
+    REPEAT_SHORT (fixed_length())
+        ;
     REPEAT(widen(cells, narrow, a));
     REPEAT(sum_bytes(cells, bytes));
     REPEAT(fields(cells, points));
-    REPEAT_SHORT(one_field(cells / 10, bodies));
-    REPEAT_SHORT(chase(bodies));
+    REPEAT_SHORT (one_field(cells / 10, bodies))
+        ;
+    REPEAT_SHORT (chase(bodies))
+        ;
     REPEAT(divide(cells, indexes));
     REPEAT(count_atomically(cells));
     REPEAT(call(cells, a));

@@ -60,7 +60,7 @@ def test_man_pages_have_the_options_of_help():
             assert offered == {"--help"} and command[1] in man_page("ptu"), name
             continue
         tags = re.findall(r"^\.T[PQ].*\n(.*)", man_page(name), re.M)
-        described = set(re.findall(r"^\.B[IR]? \"?(?:-\w\W+)?(--[\w-]+)", "\n".join(tags), re.M))
+        described = set(re.findall(r"--[a-z][\w-]+", "\n".join(tags)))
         assert offered - {"--help"} == described - {"--help"}, (name, offered ^ described)
 
 

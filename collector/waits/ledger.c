@@ -3,7 +3,8 @@
 #include "common/clock.h"
 
 #define SHORTEST_SLICE_NS (8 * MILLISECOND_NS)
-#define FIRST_CLASS_NS (250 * MICROSECOND_NS)
+#define SHORTEST_WHOLE_WAIT_NS (250 * MICROSECOND_NS)
+#define FIRST_CLASS_NS (64 * MICROSECOND_NS)
 #define BRIEF_WAIT_NS (100 * MILLISECOND_NS)
 #define LONGEST_PACED_NS (60 * SECOND_NS)
 #define PACE_NS (100 * MILLISECOND_NS)
@@ -12,9 +13,10 @@
 enum { RECORDS_PER_PACE = 60, DISTRUST = 30 };
 
 LedgerBook ledger_book(Experiment *experiment) {
-    return (LedgerBook){.experiment = experiment,
-                        .slices = {SHORTEST_SLICE_NS, .shortest_ns = SHORTEST_SLICE_NS},
-                        .whole_waits = {FIRST_CLASS_NS, .shortest_ns = FIRST_CLASS_NS}};
+    return (LedgerBook){
+        .experiment = experiment,
+        .slices = {SHORTEST_SLICE_NS, .shortest_ns = SHORTEST_SLICE_NS},
+        .whole_waits = {SHORTEST_WHOLE_WAIT_NS, .shortest_ns = SHORTEST_WHOLE_WAIT_NS}};
 }
 
 static void pace_record(Pace *pace, uint64_t now_ns) {
@@ -73,7 +75,7 @@ static uint64_t account(Ledger *ledger, uint64_t now_ns) {
 static WaitPool *pool_for(Ledger *ledger, uint64_t wait_ns) {
     unsigned length_class = 0;
     while (ledger->book->can_look && length_class + 1 < WAIT_CLASS_COUNT &&
-           wait_ns >= FIRST_CLASS_NS << 2 * length_class)
+           wait_ns >= FIRST_CLASS_NS << length_class)
         length_class++;
     if (!ledger->pools[length_class])
         ledger->pools[length_class] = g_new0(WaitPool, 1);

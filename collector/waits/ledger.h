@@ -49,7 +49,7 @@ typedef enum {
     LEDGER_READY,
 } LedgerState;
 
-enum { WAIT_CLASS_COUNT = 7, NO_CPU = -1 };
+enum { WAIT_CLASS_COUNT = 15, NO_CPU = -1 };
 
 typedef struct {
     LedgerBook *book;

@@ -4,17 +4,25 @@
 #include "analyzer/data/touches.h"
 #include "analyzer/suggest.h"
 #include "common/error.h"
+#include "common/name_parts.h"
 
 struct DataFilter {
     const Experiment *experiment;
     bool *keeps; /* by sample */
 };
 
+/* What follows the first `length` bytes of `pattern` in `name`, where they start it with or without
+ * its scopes; or NULL. */
+static const char *after_start(const char *name, const char *pattern, size_t length) {
+    while (name && strncmp(name, pattern, length) != 0)
+        name = name_after_scope(name);
+    return name ? name + length : NULL;
+}
+
 /* Whether `pattern` names `name` or something that it is part of. */
 static bool names_part(const char *pattern, const char *name) {
-    size_t length = strlen(pattern);
-    return length && strncmp(name, pattern, length) == 0 &&
-           (strchr(".[(%+-", name[length]) || g_str_has_prefix(name + length, " to "));
+    const char *rest = *pattern ? after_start(name, pattern, strlen(pattern)) : NULL;
+    return rest && (strchr(".[(%+-", *rest) || g_str_has_prefix(rest, " to "));
 }
 
 /* A block goes by its function, its `file:line` or its pointer too, and a global by its name
@@ -36,7 +44,7 @@ static bool names_field(const char *pattern, const DataNames *names, const Field
         return true;
     /* Spelling out each sample is slow, so it is only done for a pattern that may have an index. */
     size_t root = strcspn(pattern, "[(+");
-    if (!pattern[root] || strncmp(pattern, place->part.name, root) != 0)
+    if (!pattern[root] || !after_start(place->part.name, pattern, root))
         return false;
     g_auto(DataPart) part = data_part_at(names, sample->object, sample->address, 1);
     return names_part(pattern, part.name);

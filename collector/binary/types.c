@@ -274,14 +274,29 @@ Id types_add(Types *types, Dwarf_Die *type) {
     return add_type(types, *type, 0);
 }
 
+/* gfortran may give the members no addresses. They follow one another, so their places are certain
+ * if they leave no room for padding. */
+static bool members_fill(Dwarf_Die *block, uint64_t size) {
+    Dwarf_Die type;
+    FOR_EACH_CHILD (child, block) {
+        if (dwarf_hasattr(&child, DW_AT_location) || !die_link(&child, DW_AT_type, &type))
+            return false;
+        size -= type_size(&type);
+    }
+    return !size;
+}
+
 Id types_add_common_block(Types *types, Dwarf_Die *block, uint64_t address, uint64_t size) {
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
+    bool in_sequence = members_fill(block, size);
+    uint64_t next = address;
     FOR_EACH_CHILD (child, block) {
         Dwarf_Die type;
-        StaticPiece piece;
-        if (die_static_pieces(&child, &piece, 1) != 1 || piece.address - address >= size ||
-            !die_link(&child, DW_AT_type, &type))
+        StaticPiece piece = {.address = next};
+        if ((!in_sequence && die_static_pieces(&child, &piece, 1) != 1) ||
+            piece.address - address >= size || !die_link(&child, DW_AT_type, &type))
             continue;
+        next += type_size(&type);
         Member member = {.name = experiment_add_string(types->experiment, dwarf_diename(&child)),
                          .offset = piece.address - address,
                          .size = type_size(&type),

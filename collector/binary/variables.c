@@ -67,7 +67,8 @@ static void index_variable(Variables *variables, Dwarf_Die *die, bool in_c_scope
     for (size_t i = 0; i < count; i++)
         insert_if_new(variables->defined, GSIZE_TO_POINTER(pieces[i].address),
                       (Described){*die, pieces[i]});
-    if (!dwarf_hasattr(die, DW_AT_declaration) || !dwarf_hasattr(die, DW_AT_external))
+    if (dwarf_tag(die) != DW_TAG_common_block &&
+        (!dwarf_hasattr(die, DW_AT_declaration) || !dwarf_hasattr(die, DW_AT_external)))
         return;
     const char *symbol = die_linkage_name(die) ?: in_c_scope ? dwarf_diename(die) : NULL;
     if (symbol)
@@ -148,6 +149,8 @@ static const Described *lookup(const Variables *variables, const Symbol *symbol)
         return described;
     Dwarf_Die type;
     described = g_hash_table_lookup(variables->declared, symbol->name);
+    if (described && dwarf_tag(&described->die) == DW_TAG_common_block)
+        return described;
     return described && die_link(&described->die, DW_AT_type, &type) &&
                    type_size(&type) == symbol->range.end - symbol->range.start
                ? described

@@ -111,9 +111,10 @@ bool table_sort(Table *table, const char *order, GError **error) {
             return false;
         g_array_append_val(keys, key);
     }
+    if (!table->row_count)
+        return true;
     g_autofree Entry *entries = list_entries(table);
-    if (entries)
-        qsort_r(entries, table->row_count, sizeof *entries, compare_entries, keys);
+    qsort_r(entries, table->row_count, sizeof *entries, compare_entries, keys);
     lay_out(table, entries);
     return true;
 }

@@ -68,7 +68,7 @@ static void add_rows(Table *table, Shown shown, uint32_t id) {
     uint32_t depth = node->level - 1;
     add_row(table, selection->profile, node, depth);
     table_put_costs(table, costs, id);
-    for (uint32_t rest = node->rest; rest; rest = node->parent) {
+    for (uint32_t rest = shown.original ? node->rest : 0; rest; rest = node->parent) {
         node = call_tree_node(shown.original, rest);
         add_row(table, selection->profile, node, ++depth);
         table_put_cost_pair(table, selection, costs_self(costs, id), costs_self(costs, id));
@@ -92,7 +92,7 @@ static Table *tree_table(const Selection *selection, Shown shown) {
     uint64_t least = least_weight_shown(shown, query_top(selection->query, table->default_top));
     g_autofree uint32_t *order = call_tree_order(shown.tree);
     for (uint32_t i = 1; i < shown.tree->nodes->len; i++) {
-        uint32_t rest = call_tree_node(shown.tree, order[i])->rest;
+        uint32_t rest = shown.original ? call_tree_node(shown.tree, order[i])->rest : 0;
         if (node_weight(shown, order[i]) >= least)
             add_rows(table, shown, order[i]);
         else

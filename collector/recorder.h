@@ -39,7 +39,7 @@ static inline Run *recorder_run(Recorder *recorder) {
 
 /* A raw record's time as the experiment stores it. */
 static inline uint64_t recorder_time(const Recorder *recorder, uint64_t raw_ns) {
-    return raw_ns > recorder->start_ns ? raw_ns - recorder->start_ns : 0;
+    return MIN(raw_ns - MIN(raw_ns, recorder->start_ns), TIME_LIMIT_NS - 1);
 }
 
 /* These follow the steps of an Observer, in this order. */

@@ -87,7 +87,8 @@ static void find_migration(Findings *findings) {
     for (unsigned i = 0; i < threads->len; i++)
         state_totals_add(&sum, &g_array_index(threads, StateTotals, i));
     uint64_t ns = MIN(sum.migrations * MIGRATION_COST_NS, sum.ns[STATE_WORK] / 2);
-    if (sum.migrations < sum.switches / 4 || !findings_notable(findings, ns, MIGRATION_PERCENT))
+    if (!sum.migrations || sum.migrations < sum.switches / 4 ||
+        !findings_notable(findings, ns, MIGRATION_PERCENT))
         return;
     findings_add(
         findings,

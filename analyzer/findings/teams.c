@@ -115,7 +115,7 @@ static void judge_balance(Findings *findings, const Team *team) {
                                  "of the %u threads that run this function, thread %u works for "
                                  "%s, against a mean of %s",
                                  team->size, team->busiest, TIME_TEXT(time->work_ns),
-                                 TIME_TEXT(team->work_ns / team->size)),
+                                 TIME_TEXT((double)team->work_ns / team->size)),
             .advice =
                 "split the work more evenly, or let the threads take small pieces from a queue"});
 }
@@ -135,7 +135,7 @@ static void judge_barriers(Findings *findings, const Team *team) {
                     findings,
                     "each of %u threads waits at least %s at barriers, and works for %s on average",
                     team->size, TIME_TEXT(team->least_barrier_ns),
-                    TIME_TEXT(team->work_ns / team->size)),
+                    TIME_TEXT((double)team->work_ns / team->size)),
                 .advice = "do more work between barriers, in equal parts, so that the threads meet "
                           "less often"});
 }

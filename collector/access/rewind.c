@@ -118,8 +118,7 @@ Registers trail_rewind(const Trail *trail, const Snapshot *snapshot, unsigned in
     Rewind rewind;
     rewind.trail = trail;
     rewind.snapshot = snapshot;
-    for (unsigned i = 0; i < trail->count; i++)
-        rewind.before[i].known = 0;
+    memset(rewind.before, 0, trail->count * sizeof *rewind.before);
     rewind.before[trail->count] = snapshot->registers;
     /* The first round finds where stores went, which lets the second trust more of the stack. */
     for (unsigned round = 0; round < 2; round++) {

@@ -65,7 +65,7 @@ static WatchedFunction *watch_function(Strides *strides, const FlowGraph *graph)
 static void find_open_steps(WatchedLoop *loop, const FlowGraph *graph, const LoopNest *nest,
                             uint32_t number) {
     g_autoptr(Induction) induction = induction_new(graph, nest, number);
-    OpenStep steps[MAX_STEPS];
+    OpenStep steps[MAX_STEPS] = {0};
     for (uint32_t i = 0; induction && i < induction->stream_count; i++) {
         const Stream *stream = &induction->streams[i];
         bool known = formula_is_constant(induction->turn->formulas, stream->step);

@@ -63,10 +63,10 @@ static bool term_from_expression(const Dwarf_Op *ops, size_t count, bool load, T
     uint64_t base = UINT64_MAX, offset = 0;
     bool loaded = false;
     for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+        if (loaded && op->atom != DW_OP_stack_value)
+            return false;
         if (op->atom == DW_OP_stack_value) {
             load = false;
-        } else if (loaded) {
-            return false;
         } else if (op->atom == DW_OP_call_frame_cfa) {
             base = BASE_CFA, offset = 0;
         } else if (op->atom >= DW_OP_breg0 && op->atom < DW_OP_breg0 + REGISTER_COUNT) {

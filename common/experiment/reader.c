@@ -83,8 +83,7 @@ static bool store_column(Reader *reader, RecordKind kind, Field field, uint32_t 
     char *records = reader->experiment->kinds[kind].at;
     size_t size = schema_of(kind)->record_size;
     bool link = field.type == FIELD_LINK, own_kind = link && field.target == kind;
-    uint64_t highest =
-        link ? reader->experiment->kinds[field.target].count - 1 : (uint64_t)field.limit - 1;
+    uint64_t highest = link ? reader->experiment->kinds[field.target].count - 1 : field.limit - 1;
     for (uint32_t i = 0; i < count; i++) {
         uint64_t value = reader->column[i];
         if (value < field.required || value > (own_kind ? reader->ids[i] - 1 : highest))
@@ -199,7 +198,7 @@ static bool read_heading(Cursor *cursor, const char *name, GError **error) {
     uint32_t version = cursor_u32(cursor);
     if (magic && !memcmp(magic, "PERFILE2", MAGIC_BYTES))
         return failure(error, "%s is a recording of perf: convert it with `ptu import`", name);
-    if (cursor->failed || memcmp(magic, FORMAT_MAGIC, MAGIC_BYTES) != 0)
+    if (!magic || cursor->failed || memcmp(magic, FORMAT_MAGIC, MAGIC_BYTES) != 0)
         return failure(error, "%s is not a ptu experiment", name);
     if (version != FORMAT_VERSION)
         return failure(error,

@@ -3,7 +3,7 @@
 static const Field run_fields[] = {
     NUMBER(Run, group),       SIGNED(Run, rank),          STRING(Run, command),
     STRING(Run, host),        STRING(Run, isa),           STRING(Run, source),
-    STRING(Run, analysis),    NUMBER(Run, start_unix_ns), NUMBER(Run, wall_ns),
+    STRING(Run, analysis),    NUMBER(Run, start_unix_ns), DURATION(Run, wall_ns),
     NUMBER(Run, cpu_ns),      NUMBER(Run, cpus),          NUMBER(Run, frequency_hz),
     NUMBER(Run, measured),    NUMBER(Run, lost_samples),  NUMBER(Run, throttled_ns),
     SIGNED(Run, exit_status), CHOICE(Run, named, 2),

@@ -26,8 +26,11 @@ typedef struct {
     uint16_t offset, size;
     uint16_t target; /* of a link: a RecordKind */
     bool required;   /* of a link: a reader refuses 0 */
-    uint32_t limit;  /* of an enumeration: a reader refuses values from here on */
+    uint64_t limit;  /* of an enumeration or a time: a reader refuses values from here on */
 } Field;
+
+/* Nine years, so that the sum of a few times still fits in 64 bits. */
+#define TIME_LIMIT_NS (UINT64_C(1) << 58)
 
 typedef struct {
     char tag[5]; /* names the kind's chunks in a file */
@@ -49,7 +52,8 @@ typedef struct {
 #define NUMBER(Type, member) FIELD(Type, member, .type = FIELD_NUMBER)
 #define SIGNED(Type, member) FIELD(Type, member, .type = FIELD_SIGNED)
 #define NEARBY(Type, member) FIELD(Type, member, .type = FIELD_NEARBY)
-#define TIME(Type, member) FIELD(Type, member, .type = FIELD_TIME)
+#define TIME(Type, member) FIELD(Type, member, .type = FIELD_TIME, .limit = TIME_LIMIT_NS)
+#define DURATION(Type, member) FIELD(Type, member, .type = FIELD_NUMBER, .limit = TIME_LIMIT_NS)
 #define CHOICE(Type, member, count) FIELD(Type, member, .type = FIELD_NUMBER, .limit = (count))
 #define LINK(Type, member, Target) FIELD(Type, member, .type = FIELD_LINK, .target = KIND_##Target)
 #define OWNER(Type, member, Target) \

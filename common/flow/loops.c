@@ -153,7 +153,7 @@ static void lay_out(const Finder *finder, LoopNest *nest) {
     nest->loop_count = sizes[count].loops + 1;
     nest->loops = g_new(Loop, nest->loop_count);
     nest->loops[0] = (Loop){.end = nest->loop_count, .end_block = count};
-    g_autofree Extent *next = g_new(Extent, nest->loop_count);
+    g_autofree Extent *next = g_new0(Extent, nest->loop_count);
     next[0] = (Extent){.loops = 1};
     for (uint32_t i = count; i-- > 0;) {
         uint32_t block = finder->postorder[i];
@@ -197,7 +197,7 @@ LoopNest *loop_nest_new(const Adjacency *successors, uint32_t block_count, uint3
     mark_irreducible(&finder);
 
     LoopNest *nest = g_new(LoopNest, 1);
-    nest->innermost = g_new(uint32_t, block_count);
+    nest->innermost = g_new0(uint32_t, block_count);
     nest->order = g_new(uint32_t, block_count);
     nest->place = g_new(uint32_t, block_count);
     lay_out(&finder, nest);

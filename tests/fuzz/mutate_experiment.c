@@ -45,11 +45,10 @@ static uint64_t new_value(Experiment *experiment, GRand *random, RecordKind kind
         uint32_t end = field->target == kind ? id : experiment->kinds[field->target].count;
         return end > 1 && (field->required || below(random, 4)) ? 1 + below(random, end - 1) : 0;
     }
-    if (field->limit)
-        return below(random, field->limit);
     Id other = below(random, experiment->kinds[kind].count);
-    return new_number(random, field_get(field, experiment_record(experiment, kind, id)),
-                      field_get(field, experiment_record(experiment, kind, other)));
+    uint64_t value = new_number(random, field_get(field, experiment_record(experiment, kind, id)),
+                                field_get(field, experiment_record(experiment, kind, other)));
+    return field->limit ? value % field->limit : value;
 }
 
 static void add_record(Experiment *experiment, GRand *random, RecordKind kind) {

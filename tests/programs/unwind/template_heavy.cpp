@@ -58,6 +58,7 @@ template <int Tag> struct Item {
 template <int Tag> int containers(int count) {
     std::vector<Item<Tag>> items;
     std::map<Item<Tag>, std::variant<int, std::string, std::function<int()>>> table;
+    items.reserve(count);
     for (int i = 0; i < count; i++)
         items.push_back({i * Tag % 17});
     std::sort(items.begin(), items.end());

@@ -3,7 +3,7 @@ import time
 
 from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, medians, megabytes, perf_record,
                      printed, ptu_collect, run, seconds, show, summary)
-from recordings import COMPILE, SOLVER, compile_recording, solver_recording
+from recordings import COMPILE, SOLVER, compile_recording, many_units, solver_recording
 
 MALLOC_HEAVY = ["env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
                 "import ast, inspect, typing\n"
@@ -46,6 +46,13 @@ def memory() -> None:
     show("slow-down, from start to written file", f"{slower:.1f}%", "at most 10%", slower <= 10)
 
 
+def calls() -> None:
+    """`-a calls` on two threads that call one tiny function"""
+    program = ["hot_calls", "2", "100000000"]
+    alone, ptu = medians([program, ptu_collect(program, options=["-a", "calls"])], printed)
+    show("added to each call", f"{ptu - alone:.1f} ns", "at most 20 ns", ptu - alone <= 20)
+
+
 def steady() -> None:
     """The collector's peak memory on a steady program, at 10 kHz"""
     script = "stolen $0 share >/dev/null; awk '/VmHWM/ { print $2 / 1024 }' /proc/$PPID/status"
@@ -71,6 +78,10 @@ def size() -> None:
              perf >= 5 * ptu)
 
 
+def noting_exit(command: Command) -> Command:
+    return ["sh", "-c", '"$@" && date +%s.%N', "sh", *command]
+
+
 def seconds_to_report(record: Command, report: Command) -> float:
     exit_time = float(run(record).output)
     run(report, keep_output=False)
@@ -79,7 +90,7 @@ def seconds_to_report(record: Command, report: Command) -> float:
 
 def answer() -> None:
     """From the exit of a clang++ compile to the first report"""
-    timed = ["sh", "-c", '"$@" && date +%s.%N', "sh", *COMPILE]
+    timed = noting_exit(COMPILE)
     ptu = seconds_to_report(ptu_collect(timed), ["ptu", "report", "-i", "run.ptu"])
     facts = summary("run.ptu")
     whole = 100 * (1 - facts["truncated_stacks"] / facts["samples"])
@@ -90,4 +101,16 @@ def answer() -> None:
              "at least 3x", perf >= 3 * ptu)
 
 
-PARTS = [overhead, locks, memory, steady, start, size, answer]
+def dwarf() -> None:
+    """From exit to the hottest lines, for a program with much DWARF and samples in every unit"""
+    for units in (25, 250):
+        program = many_units(units)
+        timed = noting_exit([program])
+        ptu = seconds_to_report(ptu_collect(timed),
+                                ["ptu", "report", "hotspots", "--by", "line", "-i", "run.ptu"])
+        perf = seconds_to_report(perf_record(timed), [*PERF_REPORT, "--sort", "srcline"])
+        show(f"{megabytes(program):.0f} MB: ptu and perf",
+             f"{ptu:.2f} s, {perf:.2f} s: {perf / ptu:.1f}x")
+
+
+PARTS = [overhead, locks, memory, calls, steady, start, size, answer, dwarf]

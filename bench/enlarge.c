@@ -1,5 +1,6 @@
 /* Makes a large experiment out of a real one: copies of it, each with processes and threads of its
- * own, run one after the other, and hang their stacks under one of several roots. */
+ * own, run one after the other, and hang their stacks under one of several roots. Or else the
+ * copies are the ranks of one job. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +21,11 @@ static void vary_stacks(Experiment *large, Id first, Id stack_count, Id root_loc
         large->samples.at[id].stack = moved[large->samples.at[id].stack];
 }
 
+static bool write_file(Experiment *experiment, const char *path, GError **error) {
+    g_autoptr(Output) output = output_new(experiment, path, NULL, error);
+    return output && output_flush(output, error);
+}
+
 static bool enlarge(const Experiment *real, const char *path, uint64_t samples, unsigned roots,
                     GError **error) {
     g_autoptr(Experiment) large = experiment_new();
@@ -36,18 +42,31 @@ static bool enlarge(const Experiment *real, const char *path, uint64_t samples, 
     large->runs.count = 2;
     large->runs.at[1].wall_ns *= copies;
     large->runs.at[1].cpu_ns *= copies;
-    g_autoptr(Output) output = output_new(large, path, NULL, error);
-    return output && output_flush(output, error);
+    printf("%u samples, %u threads, %u stacks", large->samples.count - 1, large->threads.count - 1,
+           large->stacks.count - 1);
+    return write_file(large, path, error);
+}
+
+static bool write_ranks(const Experiment *real, const char *path, int count, GError **error) {
+    for (int rank = 0; rank < count; rank++) {
+        g_autoptr(Experiment) copy = experiment_new();
+        experiment_merge(copy, real, 0);
+        copy->runs.at[1].rank = rank;
+        if (!write_file(copy, path, error))
+            return false;
+    }
+    return true;
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5 || atoi(argv[4]) < 1) {
-        fputs("usage: enlarge REAL.ptu LARGE.ptu SAMPLES ROOTS\n", stderr);
+    if (argc != 4 && (argc != 5 || atoi(argv[4]) < 1)) {
+        fputs("usage: enlarge REAL.ptu LARGE.ptu (SAMPLES ROOTS | RANKS)\n", stderr);
         return 2;
     }
     g_autoptr(GError) error = NULL;
     g_autoptr(Experiment) real = experiment_read(argv[1], &error);
-    if (real && enlarge(real, argv[2], atoll(argv[3]), atoi(argv[4]), &error))
+    if (real && (argc == 4 ? write_ranks(real, argv[2], atoi(argv[3]), &error)
+                           : enlarge(real, argv[2], atoll(argv[3]), atoi(argv[4]), &error)))
         return 0;
     fprintf(stderr, "enlarge: %s\n", error->message);
     return 1;

@@ -53,4 +53,17 @@ def views() -> None:
                  f"{second.peak_megabytes:5.0f} MB {growth:4.1f}x", "n log n", growth <= most)
 
 
-PARTS = [load, views]
+def ranks() -> None:
+    """`ptu report` on jobs of 100 and 1,000 ranks, each a run of SP"""
+    outcomes = []
+    for count in (100, 1000):
+        run(["enlarge", solver_recording(), f"job{count}.ptu", str(count)])
+        outcomes.append(run(["ptu", "report", "-i", f"job{count}.ptu"]))
+    small, large = outcomes
+    show("time", f"{small.seconds:.2f} s, {large.seconds:.2f} s", "linear",
+         large.seconds <= 15 * small.seconds)
+    show("memory", f"{small.peak_megabytes:.0f} MB, {large.peak_megabytes:.0f} MB", "linear",
+         large.peak_megabytes <= 11 * small.peak_megabytes)
+
+
+PARTS = [load, views, ranks]

@@ -6,7 +6,10 @@ typedef struct {
     const Trail *trail;
     const Snapshot *snapshot;
     Registers before[MAX_TRAIL + 1]; /* each instruction; the last entry is the snapshot's */
+    Registers halves[MAX_TRAIL + 1]; /* likewise, those of which only the low half is known */
 } Rewind;
+
+enum { HALF_BYTES = 4 };
 
 static uint64_t low_bytes(uint64_t value, unsigned bytes) {
     return bytes >= sizeof value ? value : value & ((UINT64_C(1) << 8 * bytes) - 1);
@@ -47,14 +50,19 @@ static bool memory_value(const Rewind *rewind, unsigned index, unsigned when, ui
     return true;
 }
 
-/* An operand of instruction `index` as it was before instruction `when`. */
+/* An operand of instruction `index`, in the bytes that it works on, as it was before instruction
+ * `when`. */
 static bool operand_value(const Rewind *rewind, unsigned index, unsigned when, uint8_t operand,
                           uint64_t *value) {
     if (operand == OPERAND_MEMORY)
         return memory_value(rewind, index, when, value);
-    if (operand != OPERAND_NONE && !registers_has(&rewind->before[when], operand))
+    const Registers *registers = &rewind->before[when];
+    if (!registers_has(registers, operand) &&
+        rewind->trail->instructions[index].effect.source_bytes <= HALF_BYTES)
+        registers = &rewind->halves[when];
+    if (operand != OPERAND_NONE && !registers_has(registers, operand))
         return false;
-    *value = operand == OPERAND_NONE ? 0 : rewind->before[when].value[operand];
+    *value = operand == OPERAND_NONE ? 0 : registers->value[operand];
     return true;
 }
 
@@ -75,23 +83,25 @@ static void carry(const Instruction *instruction, const Registers *from, Registe
         learn(to, __builtin_ctzll(bits), from->value[__builtin_ctzll(bits)]);
 }
 
-/* A sum of whole registers gives back one of its terms. */
+/* A sum gives back one of its terms: whole, or its low half if it was done in that. */
 static void undo(Rewind *rewind, unsigned index) {
     const Instruction *instruction = &rewind->trail->instructions[index];
     const Effect *effect = &instruction->effect;
     Registers *before = &rewind->before[index], *after = before + 1;
     carry(instruction, after, before);
+    carry(instruction, &rewind->halves[index + 1], &rewind->halves[index]);
     if (instruction->stack_change && effect->to != REGISTER_SP && registers_has(after, REGISTER_SP))
         learn(before, REGISTER_SP, after->value[REGISTER_SP] - instruction->stack_change);
     uint64_t sum, term;
-    if (effect->kind != EFFECT_SUM || effect->source_bytes != sizeof sum ||
+    if (effect->kind != EFFECT_SUM || effect->source_bytes < HALF_BYTES ||
         !operand_value(rewind, index, index + 1, effect->to, &sum))
         return;
     sum -= constant_of(rewind, instruction);
+    Registers *terms = effect->source_bytes == HALF_BYTES ? &rewind->halves[index] : before;
     if (operand_value(rewind, index, index, effect->second, &term))
-        learn(before, effect->first, sum - term * effect->scale);
+        learn(terms, effect->first, sum - term * effect->scale);
     else if (effect->scale == 1 && operand_value(rewind, index, index, effect->first, &term))
-        learn(before, effect->second, sum - term);
+        learn(terms, effect->second, sum - term);
 }
 
 static void redo(Rewind *rewind, unsigned index) {
@@ -99,6 +109,7 @@ static void redo(Rewind *rewind, unsigned index) {
     const Effect *effect = &instruction->effect;
     Registers *after = &rewind->before[index + 1];
     carry(instruction, &rewind->before[index], after);
+    carry(instruction, &rewind->halves[index], &rewind->halves[index + 1]);
     uint64_t first, second;
     if (effect->kind == EFFECT_OTHER || effect->to >= REGISTER_PC ||
         registers_has(after, effect->to) ||
@@ -119,6 +130,7 @@ Registers trail_rewind(const Trail *trail, const Snapshot *snapshot, unsigned in
     rewind.trail = trail;
     rewind.snapshot = snapshot;
     memset(rewind.before, 0, trail->count * sizeof *rewind.before);
+    memset(rewind.halves, 0, (trail->count + 1) * sizeof *rewind.halves);
     rewind.before[trail->count] = snapshot->registers;
     /* The first round finds where stores went, which lets the second trust more of the stack. */
     for (unsigned round = 0; round < 2; round++) {

@@ -228,6 +228,8 @@ static bool look_between_switches(Waits *waits, Followed *followed, uint64_t now
     if (ledger_wants_look(ledger, now_ns) &&
         probe_blocked(&followed->probe, waits->recorder, &sighting)) {
         sighting.fair_ns = waits->schedule.fair_ns;
+        /* If it has run since the last records, it may be in code whose mapping is yet to come. */
+        sighting.certain &= ledger->state <= LEDGER_BLOCKED;
         ledger_see_blocked(ledger, &sighting);
     }
     bool unplaced = ledger->state <= LEDGER_BLOCKED && !ledger->place.certain;

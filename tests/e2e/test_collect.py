@@ -85,6 +85,16 @@ def test_a_fork_without_exec_is_followed():
     assert len(rows("hotspots", "--by", "process")) == 2
 
 
+@plain_only
+def test_one_binary_executed_a_thousand_times():
+    need_perf_event()
+    collect("sh", "-c", f"for i in $(seq 1000); do {processes()} brief; done")
+    named = [row for row in rows("hotspots") if row["function"] == "brief"]
+    assert len(named) == 1 and named[0]["total_seconds"] > 1, named
+    assert sum(row["name"] == "processes" for row in rows("hotspots", "--by", "process")) > 900
+    assert os.path.getsize("run.ptu") < 500_000
+
+
 def test_a_child_that_outlives_its_parent_is_followed():
     collect(processes(), "orphan", status=3)
     assert totals()["in_child"] > 0.3

@@ -17,7 +17,7 @@ def check_addresses(*flags):
 def test_no_address_is_wrong_when_optimised():
     need_perf_event()
     fields = check_addresses("-O2")
-    assert all(f"{name}[].used" in fields for name in ARRAYS)
+    assert all(fields[f"{name}[].used"]["samples"] > 5 for name in ARRAYS), fields
     assert fields["stored[].used"]["reads"] == 0
 
 

@@ -12,7 +12,7 @@
 
 enum { STACK_WORDS = 4096, CHAIN_LIMIT = 16, STACKS_PER_RECORDER = 1 << 20 };
 
-static const char *const landmarks[] = {"getpid", "g_free", "ZSTD_compress", "__tls_get_addr"};
+static const char *const landmarks[] = {"getpid", "g_free", "dwarf_begin", "__tls_get_addr"};
 
 typedef struct {
     Cursor input;

@@ -7,7 +7,8 @@ enum { START = 0x900000 };
 
 /* Function `f` of `app`, with a line for each instruction in `lines`; without them it has none. */
 static Id add_code(Experiment *experiment, CodePart part, const uint32_t *lines) {
-    Id main_location = experiment->stacks.at[synthetic_stack(experiment, "f")].location;
+    Id stack = synthetic_stack(experiment, "f");
+    Id main_location = experiment->stacks.at[stack].location;
     Site site = experiment->sites.at[experiment->locations.at[main_location].site];
     Id code = experiment_add_code(
         experiment,

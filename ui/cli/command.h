@@ -14,6 +14,9 @@ typedef struct {
 extern const Command collect_command, report_command, diff_command, export_command, import_command,
     scale_command, pause_command, resume_command, doctor_command;
 
+/* As g_option_context_parse(), with one --help that shows every option and exits. */
+bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error);
+
 /* Parses the options before a command line to run, and copies that to `command` if there is one. */
 bool parse_before_command(GOptionContext *context, int argc, char **argv, char ***command,
                           GError **error);

@@ -24,7 +24,7 @@ static int send_to_collector(int number, const char *summary, int argc, char **a
         "PID is that of `ptu collect`, or of any process that it started. Without one, it is the\n"
         "collector above this process, so a program or script can mark its own phases:\n\n"
         "  ptu collect --paused -- sh -c './prepare; ptu resume; ./solve'\n");
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!parse_options(context, &argc, &argv, error))
         return PTU_ERROR_USAGE;
     guint64 given = getppid();
     if (argc > 2 ||

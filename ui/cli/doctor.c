@@ -117,7 +117,7 @@ static int run(int argc, char **argv, GError **error) {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, "Says what this machine lets you measure, and the "
                                           "command that would allow more.\nIt changes nothing.");
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!parse_options(context, &argc, &argv, error))
         return PTU_ERROR_USAGE;
     if (argc > 1)
         return usage_failure(error, "`ptu doctor` takes no arguments");

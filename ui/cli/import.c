@@ -89,7 +89,7 @@ static int run(int argc, char **argv, GError **error) {
     g_option_context_set_summary(context, "Turns a recording of `perf record` into an experiment.");
     g_option_context_set_description(context, examples);
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!parse_options(context, &argc, &argv, error))
         return PTU_ERROR_USAGE;
     if (argc != 2)
         return usage_failure(error, "name one recording: `ptu import perf.data`");

@@ -1,8 +1,8 @@
 #include "ui/cli/query_options.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "ui/cli/command.h"
 
 static gboolean parse_option(const char *name, const char *value, void *query, GError **error) {
     const QueryOption *option = query_options;
@@ -38,25 +38,9 @@ void add_input_option(GOptionContext *context, char ***files) {
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
-/* GOption would show a group only under an option of its own, such as --help-filters. */
-static gboolean show_help(const char *name G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
-                          void *context, GError **error G_GNUC_UNUSED) {
-    g_autofree char *help = g_option_context_get_help(context, false, NULL);
-    fputs(help, stdout);
-    exit(EXIT_SUCCESS);
-}
-
 bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***words,
                         char ***files, GError **error) {
-    static const GOptionEntry entries[] = {
-        {"help", 'h', G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_IN_MAIN, G_OPTION_ARG_CALLBACK,
-         show_help, "Show this help", NULL},
-        {0}};
-    GOptionGroup *help = g_option_group_new("help", "Help:", "", context, NULL);
-    g_option_group_add_entries(help, entries);
-    g_option_context_add_group(context, help);
-    g_option_context_set_help_enabled(context, false);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!parse_options(context, &argc, &argv, error))
         return false;
 
     g_autoptr(GStrvBuilder) others = g_strv_builder_new(), inputs = g_strv_builder_new();

@@ -27,6 +27,11 @@ static int forks(void) {
     return wait(NULL) < 0;
 }
 
+KEEP static int brief(void) {
+    SPIN(0.002);
+    return 0;
+}
+
 static int orphan(void) {
     if (!fork())
         return in_child(), 0;
@@ -135,7 +140,7 @@ int main(int argc, char **argv) {
     } cases[] = {
         {"fork", forks},        {"orphan", orphan},         {"threads", many_threads},
         {"poll", polls},        {"signals", count_signals}, {"serve", serve},
-        {"pages", touch_pages}, {"kernel", in_kernel},
+        {"pages", touch_pages}, {"kernel", in_kernel},      {"brief", brief},
     };
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(argv[1], cases[i].name))

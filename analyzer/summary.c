@@ -10,6 +10,7 @@
 enum {
     NOTES_SHOWN = 8,
     NOTE_LIMIT = 1000,
+    NOTABLE_UNNAMED_PERCENT = 25,
     FINDINGS_SHOWN = 3,
     HOTSPOTS_SHOWN = 10,
     HOTSPOTS_SHOWN_AFTER_FINDINGS = 5
@@ -134,7 +135,8 @@ static void describe_samples(const Summary *summary, GString *line) {
     if (measured(summary, MEASURED_STACKS) && samples && !facts->truncated_stacks)
         SAY(line, "all stacks whole");
     if (facts->completed_stacks)
-        SAY(line, "%s deep ones completed", COUNT(facts->completed_stacks));
+        SAY(line, "%s deep stack%s completed", COUNT(facts->completed_stacks),
+            plural(facts->completed_stacks));
 }
 
 static void describe_missing(const Summary *summary, GString *line) {
@@ -232,6 +234,29 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
     return true;
 }
 
+/* Says so if stripped code of one module has much of the cost. */
+static void note_unnamed_code(const Summary *summary) {
+    const Selection *selection = summary->selection;
+    const Experiment *experiment = selection->experiment;
+    g_autofree uint64_t *weights = g_new0(uint64_t, experiment->modules.count);
+    Id most = 0;
+    for (Id stack = 1; stack < experiment->stacks.count; stack++) {
+        const Function *leaf =
+            &experiment->functions.at[profile_leaf(selection->profile, stack)->function];
+        if (!(leaf->flags & FUNCTION_UNNAMED) || !leaf->module ||
+            experiment->modules.at[leaf->module].type != MODULE_FILE)
+            continue;
+        weights[leaf->module] += selection_stack_cost(selection, stack)->weight;
+        most = weights[leaf->module] > weights[most] ? leaf->module : most;
+    }
+    if (weights[most] > selection->total->weight / 100 * NOTABLE_UNNAMED_PERCENT)
+        table_note(summary->table,
+                   "%s is in functions of %s that have no symbols. Install its debug symbols and "
+                   "collect again, or see `ptu report bottom-up` for their callers.",
+                   SHARE(weights[most], selection->total->weight),
+                   profile_module_name(selection->profile, most));
+}
+
 static void add_notes(Summary *summary) {
     const Experiment *experiment = summary->selection->experiment;
     uint32_t count = experiment->notes.count - 1;
@@ -241,6 +266,7 @@ static void add_notes(Summary *summary) {
     if (shown < count)
         table_note(summary->table, "%s more notes are left out; --format json gives the first %s.",
                    COUNT(count - shown), COUNT(NOTE_LIMIT));
+    note_unnamed_code(summary);
     FOR_EACH_RECORD (event, experiment->events)
         if (event->running_ppm)
             table_note(summary->table,

@@ -21,7 +21,7 @@ static const Column measures[] = {
     {"samples", "Samples", COLUMN_SUMMABLE},
     {"reads", "Reads", COLUMN_SUMMABLE | COLUMN_OPTIONAL},
     {"writes", "Writes", COLUMN_SUMMABLE | COLUMN_OPTIONAL},
-    {"threads", "Threads", COLUMN_OPTIONAL},
+    {"threads", "Threads", 0},
     {"cachelines", "Lines", COLUMN_OPTIONAL},
     {"pages", "Pages", COLUMN_OPTIONAL},
     {"avg_latency", "Latency", COLUMN_OPTIONAL},

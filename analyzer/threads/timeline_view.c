@@ -58,13 +58,16 @@ static const Span *draw_thread(Table *table, const Selection *selection, const S
     Id thread = span->thread;
     const Run *run = profile_thread_run(selection->profile, thread);
     g_auto(Strip) strip = strip_new(selection->query);
+    uint64_t running_ns = 0;
     for (; span < end && span->thread == thread; span++) {
+        running_ns += span->state <= STATE_SPIN ? span->to_ns - span->from_ns : 0;
         strip_add(&strip, STATE_COUNT, step_at(selection, span->from_ns, width) - strip.inks->len);
         strip_add(&strip, span->state, step_at(selection, span->to_ns, width) - strip.inks->len);
     }
     table_add_row(table)->target = target_thread(thread);
     table_put(table, cell_id(thread), cell_if(run->rank != NO_RANK, cell_id(run->rank)),
-              cell_text(profile_thread_name(selection->profile, thread)), cell_strip(strip));
+              cell_text(profile_thread_name(selection->profile, thread)), cell_strip(strip),
+              cell_nanoseconds(running_ns));
     return span;
 }
 
@@ -76,6 +79,8 @@ static void draw_strips(Table *table, const Selection *selection) {
     table_add_column(table, "rank", "Rank", 0);
     table_add_column(table, "name", "Name", 0);
     table_add_column(table, "states", draw_axis(table, selection, width), 0);
+    table_add_column(table, "running_seconds", "", COLUMN_DATA_ONLY);
+    table->prune_by = "running_seconds";
     table->default_top = 2 * USUAL_TOP;
     g_autoptr(GArray) spans = timeline_spans(selection, width);
     if (!spans->len)

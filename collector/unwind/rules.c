@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "collector/unwind/call_sites.h"
+#include "collector/unwind/deduction.h"
 #include "common/isa/entry_frame.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 struct Rules {
     Experiment *experiment;
     GHashTable *all;
+    Deductions *deductions;
     GHashTable *plts;               /* by Binary */
     Rule *recent[1 << RECENT_BITS]; /* spares most frames the calls into `all` */
 };
@@ -39,6 +41,7 @@ Rules *rules_new(Experiment *experiment) {
     Rules *rules = g_new0(Rules, 1);
     rules->experiment = experiment;
     rules->all = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
+    rules->deductions = deductions_new();
     rules->plts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)plt_free);
     return rules;
 }
@@ -47,6 +50,7 @@ void rules_free(Rules *rules) {
     if (!rules)
         return;
     g_hash_table_unref(rules->all);
+    deductions_free(rules->deductions);
     g_hash_table_unref(rules->plts);
     g_free(rules);
 }
@@ -165,6 +169,8 @@ static void read_rule(Rules *rules, const Mapping *mapping, Rule *rule) {
         rule->saved[rule->saved_count++] = (Term){ENTRY_RETURN_OFFSET, BASE_CFA, true, REGISTER_PC};
     } else if (frame || (frame = find_frame(binary_debug_frame(binary), rule->address))) {
         rule->kind = read_frame(frame, rule);
+    } else if (deductions_fill(rules->deductions, rule)) {
+        rule->kind = RULE_SIMPLE;
     }
     AddressRange range;
     if (binary_code_range(binary, rule->address, &range))

@@ -1,5 +1,6 @@
 /* A cache of how to get from each code address to its caller, made from libdw's reading of
- * `.eh_frame` and `.debug_frame`. Processes that map the same module share its rules. */
+ * `.eh_frame` and `.debug_frame`, or else deduced from the code. Processes that map the same module
+ * share its rules. */
 #pragma once
 
 #include "collector/address_space.h"
@@ -7,7 +8,7 @@
 #include "common/isa/registers.h"
 
 typedef enum {
-    RULE_NONE,    /* there is no unwind information */
+    RULE_NONE,    /* there is no unwind information, and the code proves no rule */
     RULE_ROOT,    /* the thread began here */
     RULE_SIMPLE,  /* `cfa` and `saved` say it all */
     RULE_COMPLEX, /* a DWARF expression, left to libunwind */

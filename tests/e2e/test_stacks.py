@@ -122,7 +122,10 @@ def test_switched_stack_has_no_invented_caller():
 
 def test_assembly_without_unwind_information():
     run_case("assembly")
-    assert set(under(folded(), "work")) == {(TRUNCATED, "bare", "work")}
+    stacks = set(under(folded(), "work"))
+    whole, = (stack for stack in stacks if "kernel" in stack)
+    assert whole[0] == "_start" and whole[-4:] == ("main", "assembly", "kernel", "work")
+    assert stacks - {whole} == {(TRUNCATED, "bare", "work"), (TRUNCATED, "pushing", "work")}
 
 
 def test_only_debug_frame():

@@ -122,6 +122,7 @@ static void assert_shortened(const char *name, unsigned width, const char *expec
 
 TEST(long_names_lose_what_matters_least_first) {
     const char *name = "void std::vector<std::pair<int, long> >::insert<char>(char const&) const";
+    assert_shortened("libGraphicsMagick.so.3+0x8b930", 16, "libGrap…+0x8b930");
     assert_shortened(name, 100, name);
     assert_shortened(name, 68, "void std::vector<std::pair<…> >::insert<char>(char const&) const");
     assert_shortened(name, 50, "std::vector<std::pair<int, long> >::insert<char>");

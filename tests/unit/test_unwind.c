@@ -4,9 +4,11 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "collector/code/graphs.h"
 #include "collector/recorder.h"
 #include "collector/source/proc_scan.h"
 #include "collector/unwind/call_sites.h"
+#include "collector/unwind/deduction.h"
 #include "collector/unwind/expressions.h"
 #include "collector/unwind/frame_sizes.h"
 #include "tests/support/assembly.h"
@@ -26,7 +28,7 @@ __asm__(".pushsection .text\n"
         FUNCTION(relay, "nop; jmp leaf")
         /* The CFA is SP + 4 * 4. */
         FUNCTION(computed, ".cfi_escape 0x0f, 6, 0x77, 0, 0x34, 0x34, 0x1e, 0x22; nop")
-        ".type bare, @function\nbare: call leaf; bare_leaf: ret; .size bare, . - bare\n"
+        ".type bare, @function\nbare: call leaf; bare_leaf: hlt; .size bare, . - bare\n"
         ".popsection");
 // clang-format on
 extern const char root_framed[], root_relay[], framed_leaf[], leaf_body[], leaf_popped[],
@@ -225,6 +227,39 @@ TEST(agrees_with_libunwind_on_real_libraries) {
     assert_true(compared > 20000);
 }
 
+/* There is nothing to tell where the compiler finds the frame by another register, or in padding.
+ */
+static bool compare_deduction(Deductions *deductions, Graphs *graphs, const Rule *stated) {
+    g_autofree Rule *rule = g_malloc0(sizeof *rule + REGISTER_COUNT * sizeof(Term));
+    *rule = (Rule){.address = stated->address, .binary = stated->binary};
+    if (stated->kind != RULE_SIMPLE || !deductions_fill(deductions, rule) ||
+        rule->cfa.base != stated->cfa.base)
+        return false;
+    const FlowGraph *graph = graphs_find(graphs, rule->binary, rule->address);
+    if (flow_graph_decode(graph, flow_graph_find(graph, rule->address)).flags & INSTRUCTION_NO_OP)
+        return false;
+    if (rule->cfa.offset != stated->cfa.offset || rule->cfa.load != stated->cfa.load)
+        fail_msg("the frame differs at %#lx: %d, not %d", rule->address, rule->cfa.offset,
+                 stated->cfa.offset);
+    return true;
+}
+
+TEST(deduces_the_rules_that_compilers_state) {
+    static const char *const symbols[] = {"g_free", "dwarf_begin", "__cxa_throw"};
+    World *world = *state;
+    g_autoptr(Deductions) deductions = deductions_new();
+    Graphs *graphs = graphs_new();
+    unsigned compared = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
+        const Mapping *code = code_of(world, symbols[i]);
+        for (uint64_t pc = code ? code->start : 0; code && pc < code->end; pc += 37)
+            compared += compare_deduction(deductions, graphs, rules_find(world->rules, code, pc));
+    }
+    graphs_free(graphs);
+    print_message("%u rules compared\n", compared);
+    assert_true(compared > 10000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reaches_the_root_through_a_saved_frame_pointer),
@@ -237,6 +272,7 @@ int main(void) {
         cmocka_unit_test(checks_callers_against_their_calls),
         cmocka_unit_test(measures_a_frame_from_its_prologue),
         cmocka_unit_test(survives_random_stacks),
+        cmocka_unit_test(deduces_the_rules_that_compilers_state),
         cmocka_unit_test(agrees_with_libunwind_on_real_libraries),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -14,6 +14,16 @@ char *shorten_text(const char *text, unsigned width, bool unicode) {
     return g_strdup_printf("%.*s%s", (int)text_prefix(text, width - text_width(mark)), text, mark);
 }
 
+/* Unnamed functions differ only in the address at their end. */
+static char *shorten_last_part(const char *name, unsigned width, bool unicode) {
+    const char *address = g_strrstr(name, "+0x");
+    if (!address || width <= text_width(address) + text_width(ellipsis(unicode)))
+        return shorten_text(name, width, unicode);
+    g_autofree char *module = g_strndup(name, address - name);
+    g_autofree char *start = shorten_text(module, width - text_width(address), unicode);
+    return g_strconcat(start, address, NULL);
+}
+
 char *shorten_name(const char *name, unsigned width, bool unicode) {
     if (text_width(name) <= width)
         return g_strdup(name);
@@ -35,5 +45,5 @@ char *shorten_name(const char *name, unsigned width, bool unicode) {
             return g_strconcat(mark, rest - 2, NULL);
         last = rest;
     }
-    return shorten_text(last, width, unicode);
+    return shorten_last_part(last, width, unicode);
 }

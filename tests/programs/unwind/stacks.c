@@ -113,15 +113,26 @@ KEEP static void switched_stack(void) {
     swapcontext(&home, &away);
 }
 
-/* No unwind information, and a frame pointer that would mislead: it is still the caller's. */
-void bare(void (*callee)(void));
-__asm__(".pushsection .text\n.type bare, @function\nbare:\n"
-        "sub $24, %rsp\ncall *%rdi\nadd $24, %rsp\nret\n"
-        ".size bare, . - bare\n.popsection");
+/* No unwind information, and a frame pointer that would mislead: it is still the caller's. `kernel`
+ * realigns its stack as those of OpenBLAS do. The frame of `bare` has a size that only a register
+ * tells, and that of `pushing` grows in a loop. */
+void kernel(void (*callee)(void)), bare(void (*callee)(void), long bytes),
+    pushing(void (*callee)(void));
+#define BARE(name, body)                                                                         \
+    __asm__(".pushsection .text\n.type " #name ", @function\n" #name ":\n" body "\n.size " #name \
+            ", . - " #name "\n.popsection")
+BARE(kernel, "sub $24, %rsp; mov %rbx, (%rsp); mov %rbp, 8(%rsp); xor %ebp, %ebp; mov %rsp, %rbx;"
+             "sub $300, %rsp; and $-256, %rsp; call *%rdi;"
+             "mov %rbx, %rsp; mov (%rsp), %rbx; mov 8(%rsp), %rbp; add $24, %rsp; ret");
+BARE(bare, "push %rbx; mov %rsi, %rbx; sub %rbx, %rsp; call *%rdi; add %rbx, %rsp; pop %rbx; ret");
+BARE(pushing, "mov $3, %ecx; 1: push %rax; dec %ecx; jnz 1b; call *%rdi;"
+              "mov $3, %ecx; 2: pop %rax; dec %ecx; jnz 2b; ret");
 
 KEEP static void assembly(void) {
     ESCAPE(__builtin_frame_address(0));
-    bare(work);
+    kernel(work);
+    bare(work, 32);
+    pushing(work);
 }
 
 KEEP static void vdso(void) {

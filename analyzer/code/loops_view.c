@@ -48,12 +48,12 @@ static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUS
         {"address", "Address", COLUMN_KEY | COLUMN_DATA_ONLY},
         {"depth", "Depth", COLUMN_KEY | detail},
     };
-    const Column traits[] = {{"vector_bits", "Vector", detail},
-                             {"stride_bytes", "Stride", detail},
-                             {"hints", "Hints", 0}};
+    static const Column traits[] = {
+        {"vector_bits", "Vector", 0}, {"stride_bytes", "Stride", 0}, {"hints", "Hints", 0}};
     Table *table = table_new();
     table_add_columns(table, keys, G_N_ELEMENTS(keys));
     table_add_cost_columns(table, selection, COSTS_SELF_FIRST);
+    table->columns[table_find_column(table, "self_seconds")].flags |= detail;
     table_add_columns(table, traits, G_N_ELEMENTS(traits));
     table->default_top = USUAL_TOP;
     table->empty = "No sample lies in a loop.";

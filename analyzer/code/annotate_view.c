@@ -48,7 +48,9 @@ static Table *build_annotation(const Selection *selection, GError **error) {
         selection, matches,    .layout = layout_for(self, total, as_code), table,
         texts,     is_listing, is_listing && query->top == TOP_DEFAULT};
     (as_code ? annotate_assembly : annotate_source)(&annotation);
-    if (!as_code && !has_lines(selection->experiment, matches))
+    if (g_str_has_prefix(query->function, "[omp "))
+        table_note(table, "This is time in the OpenMP runtime: its callers have the source.");
+    else if (!as_code && !has_lines(selection->experiment, matches))
         table_note(table,
                    "%s has no line information: build it with -g, or see its code with --asm.",
                    query->function);

@@ -258,7 +258,7 @@ static void note_coverage(const Report *report) {
         table_note(report->table,
                    "%.0f%% of the samples have a data address; the rest touched no memory, or "
                    "their address was not certain.",
-                   100.0 * weight / selection->total->weight);
+                   MIN(100.0 * weight / selection->total->weight, 99));
     if (!missing && !profile_measured(report->profile, MEASURED_PRECISE_MEMORY))
         table_note(report->table,
                    "Latency and cache misses were not measured: they need precise memory events.");

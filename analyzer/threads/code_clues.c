@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/code/statements.h"
 #include "common/isa/instruction.h"
 #include "common/isa/spin_hint.h"
 #include "common/known_names.h"
@@ -19,6 +20,7 @@ struct CodeClues {
     Id *by_address; /* every Code, by module and then address */
     Id *first_line; /* of each Code */
     Id *next_line;  /* of each Line */
+    Statements statements;
 };
 
 static Text text_of(const Experiment *experiment, Id code_id) {
@@ -141,7 +143,8 @@ static int compare_codes(const void *a, const void *b, void *context) {
 CodeClues *code_clues_new(const Experiment *experiment) {
     CodeClues *clues = g_new(CodeClues, 1);
     *clues = (CodeClues){experiment, g_new(Id, experiment->codes.count),
-                         g_new0(Id, experiment->codes.count), g_new0(Id, experiment->lines.count)};
+                         g_new0(Id, experiment->codes.count), g_new0(Id, experiment->lines.count),
+                         statements_new(experiment)};
     for (Id code = 0; code < experiment->codes.count; code++)
         clues->by_address[code] = code;
     qsort_r(clues->by_address, experiment->codes.count, sizeof(Id), compare_codes,
@@ -159,6 +162,7 @@ void code_clues_free(CodeClues *clues) {
     g_free(clues->by_address);
     g_free(clues->first_line);
     g_free(clues->next_line);
+    statements_clear(&clues->statements);
     g_free(clues);
 }
 
@@ -243,7 +247,7 @@ static uint64_t instruction_start(Text text, uint64_t address) {
     return 0;
 }
 
-Id code_clues_call_site(const CodeClues *clues, Id location_id) {
+static Id site_of_lineless_call(const CodeClues *clues, Id location_id) {
     const Experiment *experiment = clues->experiment;
     const Location *location = &experiment->locations.at[location_id];
     Text text = text_of(experiment, location->code);
@@ -264,6 +268,15 @@ Id code_clues_call_site(const CodeClues *clues, Id location_id) {
             best = site;
     }
     return best ? best : location->site;
+}
+
+Site code_clues_barrier_site(const CodeClues *clues, Id location) {
+    Site site = clues->experiment->sites.at[site_of_lineless_call(clues, location)];
+    /* No barrier lies within a loop that is shared out: it is the one that ends that loop. */
+    for (const Statement *loop = statement_at(&clues->statements, &site); loop;
+         loop = statement_around(&clues->statements, &site, loop))
+        site.line = loop->is.shared ? loop->is.line : site.line;
+    return site;
 }
 
 Id code_clues_tail_call(const CodeClues *clues, Id code_id, Location *from) {

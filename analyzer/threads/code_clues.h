@@ -28,10 +28,10 @@ Id code_clues_callee(const CodeClues *clues, Id location);
 /* The OpenMP body, a Function, whose address a caller's instruction passes. */
 Id code_clues_passed_body(const CodeClues *clues, Id location);
 
-/* The Site of a call without arguments. If the compiler gave it no line, as gcc does the barrier
+/* The Site of a call of an OpenMP barrier. If the compiler gave it no line, as gcc does the barrier
  * after a loop, it seems to belong to whatever lies before it in memory; this gives the line of
- * what runs before it instead. */
-Id code_clues_call_site(const CodeClues *clues, Id location);
+ * that loop, or of what runs before it, instead. */
+Site code_clues_barrier_site(const CodeClues *clues, Id location);
 
 /* Of a Code that left no frame: the Code that all its tail calls go to. If there is only one such
  * call, `from` is filled in for it. */

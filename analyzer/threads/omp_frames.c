@@ -234,9 +234,11 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
     }
     if (opener && call.construct == CONSTRUCT_BARRIER &&
         name_matches_pattern(function_name(experiment, experiment->codes.at[callee].function),
-                             "GOMP_*"))
-        experiment_amend_location(experiment, opener)->site =
-            code_clues_call_site(frames->clues, opener);
+                             "GOMP_*") &&
+        experiment->locations.at[opener].site) {
+        Id site = experiment_add_site(experiment, code_clues_barrier_site(frames->clues, opener));
+        experiment_amend_location(experiment, opener)->site = site;
+    }
     Id seen = frames->bodies_seen[location];
     if (seen && !call.construct)
         call.construct = CONSTRUCT_PARALLEL;

@@ -127,4 +127,4 @@ def test_barriers_of_sp_are_at_their_loops():
         assert barriers, compiler
         for row in barriers:
             assert row["function"][:4] in ("lhsx", "lhsy", "lhsz"), row
-            assert "#pragma omp for" in source[row["line"] - 3:row["line"]], row
+            assert "#pragma omp for" in source[row["line"] - 2:row["line"]], row

@@ -363,7 +363,9 @@ bool table_pane_narrow_to_marks(const Pane *pane, Query *query) {
     const Outline *outline = outline_of(pane);
     bool narrowed = false;
     for (uint32_t i = 0; outline && outline->marked_count && i < outline->count; i++)
-        if (outline->entries[i].marked)
-            narrowed |= query_narrow(query, pane->profile, &outline->entries[i].row->target);
+        /* A row beneath a cacheline stands only for its accesses to that line. */
+        for (uint32_t at = outline->entries[i].marked ? i : NO_ENTRY; at != NO_ENTRY;
+             at = pane->query->expand ? outline->entries[at].parent : NO_ENTRY)
+            narrowed |= query_narrow(query, pane->profile, &outline->entries[at].row->target);
     return narrowed;
 }

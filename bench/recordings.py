@@ -4,7 +4,7 @@ from pathlib import Path
 
 from measure import ptu_collect, run, show
 
-COMPILE = ["clang++", "-O2", "-c", "template_heavy.cpp", "-o", "/dev/null"]
+COMPILE = ["clang++", "-std=c++17", "-O2", "-c", "template_heavy.cpp", "-o", "/dev/null"]
 SOLVER = ["sp", "W", "initial"]
 
 

@@ -58,7 +58,7 @@ static void find_sharing(Findings *findings) {
                 sharing->lines[j].verdict != line->verdict)
                 continue;
             merged[j] = true;
-            weight += sharing->lines[j].percent / 100 * sharing->whole_weight;
+            weight += sharing->lines[j].touched->weight;
             lines++;
         }
         add_sharing(findings, line, weight, lines);

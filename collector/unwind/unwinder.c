@@ -125,6 +125,8 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
                        .time_ns = record->time_ns,
                        .position = {.registers = raw->user.registers}};
     Memory copy = snapshot_memory(&raw->user);
+    Path *path = path_of(unwinder, thread);
+    path_prefetch(path, &copy);
     Chain chain = chain_part(raw, PERF_CONTEXT_USER);
     open.walk = chain.count && !copy.size
                     ? walker_follow(unwinder->tools.walker, space, chain.at, chain.count)
@@ -140,8 +142,7 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
         hold(unwinder, thread, &open, &copy);
         return;
     }
-    sample.stack = open_sample_stack(&open, experiment, path_of(unwinder, thread),
-                                     walk_outer(open.walk, experiment));
+    sample.stack = open_sample_stack(&open, experiment, path, walk_outer(open.walk, experiment));
     experiment_add_sample(experiment, sample);
     Backlog *backlog = g_hash_table_lookup(unwinder->backlogs, thread);
     if (backlog)

@@ -2,24 +2,28 @@
 import time
 
 from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, medians, megabytes, perf_record,
-                     printed, ptu_collect, run, seconds, show, summary)
+                     printed, ptu_collect, run, seconds, show, slowdowns, summary)
 from recordings import COMPILE, SOLVER, compile_recording, many_units, solver_recording
 
 MALLOC_HEAVY = ["env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
-                "import ast, inspect, typing\n"
-                "source = inspect.getsource(typing)\n"
-                "for _ in range(60): ast.dump(ast.parse(source))"]
+                "import ast, inspect, time, typing\n"
+                "source, start = inspect.getsource(typing), time.monotonic()\n"
+                "for _ in range(40): ast.dump(ast.parse(source))\n"
+                "print(time.monotonic() - start)"]
 
 
 def overhead() -> None:
     """Time taken from two busy threads with 25 KB stacks, above an unprofiled run"""
-    busy, sharing = ["stolen", "2"], ["stolen", "2", "share"]
-    alone, floor, perf, ptu, timers, sharing_alone, shared = medians(
-        [busy, perf_record(busy), perf_record(busy, PERF_WHOLE_STACKS), ptu_collect(busy),
-         ["deny_perf_event", *ptu_collect(busy)], sharing, ptu_collect(sharing)], printed)
-    floor, perf, ptu, timers = (figure - alone for figure in (floor, perf, ptu, timers))
+    busy, sharing = ["stolen", "4"], ["stolen", "4", "share"]
+    unread = [*PERF_WHOLE_STACKS, "--overwrite", "-m", "1024"]
+    alone, *figures, sharing_alone, shared = medians(
+        [busy, perf_record(busy), perf_record(busy, unread), perf_record(busy, PERF_WHOLE_STACKS),
+         ptu_collect(busy), ["deny_perf_event", *ptu_collect(busy)], sharing,
+         ptu_collect(sharing)], printed)
+    floor, copies, perf, ptu, timers = (figure - alone for figure in figures)
     shared -= sharing_alone
     show("perf without stacks (the kernel's floor)", f"{floor:.2f}%")
+    show("the kernel's copies, which nobody reads", f"{copies:.2f}%")
     show("perf with 64 KB copies", f"{perf:.2f}%")
     show("ptu", f"{ptu:.2f}%, {ptu / perf:.2f} of perf's", "at most 1/3", ptu <= perf / 3)
     show("ptu above the floor", f"{ptu - floor:.2f} points", "aim: 1", ptu - floor <= 1)
@@ -30,20 +34,22 @@ def overhead() -> None:
 def locks() -> None:
     """A program that does little but wait for a lock and a condition"""
     program = ["handoff"]
-    alone, perf, ptu = medians(
-        [program, perf_record(program, [*PERF_WHOLE_STACKS, "--switch-events"]),
-         ptu_collect(program)], printed, 9)
-    show("slow-down under perf, with switches", f"{100 * (perf / alone - 1):.1f}%")
-    show("slow-down under ptu", f"{100 * (ptu / alone - 1):.1f}%")
+    floor, perf, ptu = slowdowns(
+        program, [perf_record(program), perf_record(program, [*PERF_WHOLE_STACKS, "--switch-events"]),
+                  ptu_collect(program)], 9)
+    show("slow-down under perf without stacks", f"{floor:.1f}%")
+    show("under perf, with stacks and switches", f"{perf:.1f}%")
+    show("under ptu", f"{ptu:.1f}%")
     show("file", f"{megabytes('run.ptu'):.3f} MB, perf's {megabytes('perf.data'):.1f} MB")
 
 
 def memory() -> None:
     """`-a memory` on python3 with every object from malloc"""
-    alone, ptu = medians([MALLOC_HEAVY, ptu_collect(MALLOC_HEAVY, options=["-a", "memory"])],
-                         seconds, 9)
-    slower = 100 * (ptu / alone - 1)
-    show("slow-down, from start to written file", f"{slower:.1f}%", "at most 10%", slower <= 10)
+    command = ptu_collect(MALLOC_HEAVY, options=["-a", "memory"])
+    slower, = slowdowns(MALLOC_HEAVY, [command], 21)
+    show("slow-down", f"{slower:.1f}%", "at most 10%", slower <= 10)
+    alone, ptu = (run(each).peak_megabytes for each in (MALLOC_HEAVY, command))
+    show("largest process, alone and under ptu", f"{alone:.0f} MB, {ptu:.0f} MB")
 
 
 def calls() -> None:

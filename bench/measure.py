@@ -51,11 +51,22 @@ def perf_record(command: Command, options: Command = (), output: str = "perf.dat
     return [*PERF_RECORD, "-o", output, *options, "--", *command]
 
 
+def in_turns(commands: Sequence[Command], figure: Callable[[Outcome], float],
+             rounds: int) -> list[list[float]]:
+    """The figures of each round. The commands take turns, so that drift hits all alike."""
+    return [[figure(run(command)) for command in commands] for _ in range(rounds)]
+
+
 def medians(commands: Sequence[Command], figure: Callable[[Outcome], float],
             rounds: int = 5) -> list[float]:
-    """The median figure of each command. They take turns, so that drift hits all alike."""
-    table = [[figure(run(command)) for command in commands] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*table)]
+    return [statistics.median(column) for column in zip(*in_turns(commands, figure, rounds))]
+
+
+def slowdowns(alone: Command, others: Sequence[Command], rounds: int) -> list[float]:
+    """For commands that print their seconds: the median percentage above `alone` in a round."""
+    table = in_turns([alone, *others], printed, rounds)
+    return [statistics.median(100 * (row[column] / row[0] - 1) for row in table)
+            for column in range(1, len(others) + 1)]
 
 
 def seconds(outcome: Outcome) -> float:

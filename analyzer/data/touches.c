@@ -2,7 +2,7 @@
 
 #include "analyzer/threads/own_code.h"
 
-enum { BUCKET_COUNT = 1 << 14 };
+enum { FEWEST_BUCKETS = 1 << 14, BUCKETS_PER_HOT_LINE = 8 };
 
 static LinePlace place_of(const Experiment *experiment, Id thread, Id object, uint64_t address) {
     Id process = experiment->threads.at[thread].process;
@@ -54,12 +54,16 @@ static bool is_wanted(const Selection *selection, const Sample *sample, bool who
 /* A line weighs no more than its bucket, so the many cold ones need no memory of their own. A hot
  * line's bucket is full by its last sample at the latest. */
 void touched_lines_add_hot(GHashTable *lines, const Selection *selection, uint64_t least_weight) {
-    g_autofree uint64_t *weights = g_new0(uint64_t, BUCKET_COUNT);
+    uint64_t most_hot = MIN(selection->unfiltered->weight / MAX(least_weight, 1),
+                            selection->experiment->samples.count / BUCKETS_PER_HOT_LINE);
+    size_t buckets =
+        (size_t)1 << g_bit_storage(MAX(most_hot * BUCKETS_PER_HOT_LINE, FEWEST_BUCKETS));
+    g_autofree uint64_t *weights = g_new0(uint64_t, buckets);
     FOR_EACH_RECORD (sample, selection->experiment->samples) {
         if (sample->event != selection->event || !is_wanted(selection, sample, true))
             continue;
         LinePlace place = sample_place(selection->experiment, sample);
-        if ((weights[line_place_hash(place) % BUCKET_COUNT] += sample->weight) >= least_weight)
+        if ((weights[line_place_hash(place) & (buckets - 1)] += sample->weight) >= least_weight)
             touched_lines_get(lines, place);
     }
 }

@@ -19,6 +19,7 @@ typedef struct {
     ZSTD_DCtx *decompressor;
     GByteArray *payload;
     uint64_t room_bytes;
+    bool run_only;       /* only the first flush is read, and of that the Run and its strings */
     const char *problem; /* what is wrong with the chunk in hand */
     uint64_t column[CHUNK_RECORD_LIMIT];
     Id ids[CHUNK_RECORD_LIMIT];
@@ -139,7 +140,7 @@ static bool read_chunk(Reader *reader, const ChunkHeader *header, const uint8_t 
     RecordKind kind = 0;
     while (kind < KIND_COUNT && memcmp(header->tag, schema_of(kind)->tag, sizeof header->tag) != 0)
         kind++;
-    if (kind == KIND_COUNT)
+    if (kind == KIND_COUNT || (reader->run_only && kind > KIND_Run))
         return true;
     uint64_t size = ZSTD_getFrameContentSize(frame, header->size);
     if (size > CHUNK_BYTE_LIMIT)
@@ -169,15 +170,15 @@ static const uint8_t *next_chunk(Reader *reader, Cursor *cursor, ChunkHeader *he
     return NULL;
 }
 
-/* Reads the chunks of whole flushes, or of the first only. Leaves `cursor` at a damaged chunk. */
-static bool read_chunks(Reader *reader, Cursor *cursor, bool first_only) {
+/* Reads the chunks of whole flushes. Leaves `cursor` at a damaged chunk. */
+static bool read_chunks(Reader *reader, Cursor *cursor) {
     ChunkHeader header;
     const uint8_t *committed = cursor->at, *chunk = cursor->at;
     for (Cursor ahead = *cursor; next_chunk(reader, &ahead, &header); chunk = ahead.at) {
         if (memcmp(header.tag, COMMIT_TAG, sizeof header.tag) != 0)
             continue;
         committed = ahead.at;
-        if (first_only)
+        if (reader->run_only)
             break;
     }
     if (reader->problem)
@@ -207,7 +208,7 @@ static bool read_heading(Cursor *cursor, const char *name, GError **error) {
     return true;
 }
 
-static Experiment *parse(const uint8_t *bytes, size_t size, const char *name, bool first_only,
+static Experiment *parse(const uint8_t *bytes, size_t size, const char *name, bool run_only,
                          GError **error) {
     Cursor cursor = cursor_over(bytes, size);
     if (!read_heading(&cursor, name, error))
@@ -217,9 +218,10 @@ static Experiment *parse(const uint8_t *bytes, size_t size, const char *name, bo
     reader->decompressor = ZSTD_createDCtx();
     reader->payload = g_byte_array_new();
     reader->room_bytes = EXPANSION_BASE_BYTES + size * EXPANSION_FACTOR;
+    reader->run_only = run_only;
     reader->problem = NULL;
     Experiment *experiment = reader->experiment;
-    if (!read_chunks(reader, &cursor, first_only))
+    if (!read_chunks(reader, &cursor))
         return null_failure(error,
                             "%s is damaged at byte %td: %s; `head -c %td` keeps what comes before",
                             name, cursor.at - bytes, reader->problem, cursor.at - bytes);
@@ -240,7 +242,7 @@ Experiment *experiment_parse(const uint8_t *bytes, size_t size, const char *name
 }
 
 /* Reads no further than it must: a file that is no experiment is refused after one block. */
-static Experiment *read_file(const char *path, bool first_only, GError **error) {
+static Experiment *read_file(const char *path, bool run_only, GError **error) {
     enum { BLOCK_BYTES = 1 << 16 };
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -256,9 +258,9 @@ static Experiment *read_file(const char *path, bool first_only, GError **error) 
             break;
         }
         bool last = feof(file) || !g_str_has_prefix(bytes->str, FORMAT_MAGIC);
-        if (last || first_only)
+        if (last || run_only)
             experiment =
-                parse((uint8_t *)bytes->str, bytes->len, path, first_only, last ? error : NULL);
+                parse((uint8_t *)bytes->str, bytes->len, path, run_only, last ? error : NULL);
         if (last || experiment)
             break;
     }

@@ -34,8 +34,9 @@ static Slot *probe(const Seen *seen, uint32_t key, LinePlace place) {
 /* The caller sets `footprint` in a slot that is new. */
 static Slot *see(Seen *seen, uint32_t key, LinePlace place) {
     if (4 * seen->count >= 3 * seen->size) {
-        Seen larger = {NULL, MAX(4 * seen->size, 256), seen->count};
-        larger.slots = g_new0(Slot, larger.size);
+        Seen larger = {NULL, MAX(2 * seen->size, 256), seen->count};
+        /* Fresh pages that are read before they are written would fault twice. */
+        larger.slots = memset(g_new(Slot, larger.size), 0, larger.size * sizeof(Slot));
         for (size_t i = 0; i < seen->size; i++)
             if (seen->slots[i].footprint)
                 *probe(&larger, seen->slots[i].key, seen->slots[i].place) = seen->slots[i];

@@ -6,8 +6,6 @@
 #include "analyzer/threads/timeline.h"
 #include "ui/render/json.h"
 
-#include <inttypes.h>
-
 typedef struct {
     const Selection *selection;
     JsonWriter json;
@@ -23,11 +21,29 @@ static unsigned wait_track_of(const Trace *trace, Id thread) {
     return trace->selection->experiment->threads.count + thread;
 }
 
+static void put(const Trace *trace, const char *text) {
+    fputs_unlocked(text, trace->json.out);
+}
+
+/* A deep stack gives dozens of events a sample, and fprintf() would take most of their time. */
+static void put_number(const Trace *trace, const char *before, uint64_t number, int decimals) {
+    char digits[32], *end = digits + sizeof digits, *at = end;
+    for (int place = 0; number || place <= decimals; place++, number /= 10) {
+        if (place && place == decimals)
+            *--at = '.';
+        *--at = '0' + number % 10;
+    }
+    put(trace, before);
+    fwrite_unlocked(at, 1, end - at, trace->json.out);
+}
+
 /* Leaves the event open for further members. */
 static void begin_event(Trace *trace, char phase, const char *name, Id process, unsigned track) {
-    fprintf(trace->json.out,
-            "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", trace->started ? "," : "", phase,
-            process, track);
+    put(trace, trace->started ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+    putc_unlocked(phase, trace->json.out);
+    put_number(trace, "\",\"pid\":", process, 0);
+    put_number(trace, ",\"tid\":", track, 0);
+    put(trace, ",\"name\":");
     trace->started = true;
     json_write_text(&trace->json, name);
 }
@@ -35,9 +51,9 @@ static void begin_event(Trace *trace, char phase, const char *name, Id process, 
 /* Takes `label`. */
 static void write_name(Trace *trace, const char *kind, Id process, unsigned track, char *label) {
     begin_event(trace, 'M', kind, process, track);
-    fputs(",\"args\":{\"name\":", trace->json.out);
+    put(trace, ",\"args\":{\"name\":");
     json_write_text(&trace->json, g_string_chunk_insert(trace->labels, label));
-    fputs("}}", trace->json.out);
+    put(trace, "}}");
     g_free(label);
 }
 
@@ -49,7 +65,8 @@ static void name_track(Trace *trace, Id thread, bool waits) {
                                profile_thread_name(selection->profile, thread),
                                selection->experiment->threads.at[thread].tid));
     begin_event(trace, 'M', "thread_sort_index", process_of(trace, thread), track);
-    fprintf(trace->json.out, ",\"args\":{\"sort_index\":%u}}", 2 * thread + waits);
+    put_number(trace, ",\"args\":{\"sort_index\":", 2 * thread + waits, 0);
+    put(trace, "}}");
 }
 
 static void name_processes(Trace *trace) {
@@ -66,9 +83,10 @@ static void name_processes(Trace *trace) {
 
 /* Times are in microseconds. */
 static void write_times(Trace *trace, const char *category, uint64_t start_ns, uint64_t length_ns) {
-    fprintf(trace->json.out,
-            ",\"cat\":\"%s\",\"ts\":%" PRIu64 ".%03" PRIu64 ",\"dur\":%" PRIu64 ".%03" PRIu64,
-            category, start_ns / 1000, start_ns % 1000, length_ns / 1000, length_ns % 1000);
+    put(trace, ",\"cat\":\"");
+    put(trace, category);
+    put_number(trace, "\",\"ts\":", start_ns, 3);
+    put_number(trace, ",\"dur\":", length_ns, 3);
 }
 
 static void write_calls(Trace *trace) {
@@ -83,7 +101,8 @@ static void write_calls(Trace *trace) {
             begin_event(trace, 'X', profile_function_name(selection->profile, call->function),
                         process_of(trace, thread), thread);
             write_times(trace, "call", call->start_ns, call->length_ns);
-            fprintf(trace->json.out, ",\"args\":{\"samples\":%u}}", call->samples);
+            put_number(trace, ",\"args\":{\"samples\":", call->samples, 0);
+            put(trace, "}}");
         }
     }
 }
@@ -103,13 +122,13 @@ static void write_waits(Trace *trace) {
         begin_event(trace, 'X', thread_state_name(span->state), process_of(trace, span->thread),
                     wait_track_of(trace, span->thread));
         write_times(trace, "wait", span->from_ns, span->to_ns - span->from_ns);
-        fputs(",\"args\":{\"reason\":", trace->json.out);
+        put(trace, ",\"args\":{\"reason\":");
         json_write_cell(&trace->json, cell_if(span->reason, cell_text(reason_name(span->reason))));
-        fputs(",\"function\":", trace->json.out);
+        put(trace, ",\"function\":");
         json_write_cell(
             &trace->json,
             cell_if(function, cell_name(profile_function_name(selection->profile, function))));
-        fputs("}}", trace->json.out);
+        put(trace, "}}");
     }
 }
 

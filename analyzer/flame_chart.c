@@ -47,7 +47,6 @@ static void add_sample(FlameChart *chart, Id stack, uint64_t start_ns, uint64_t 
             g_array_append_val(chart->calls, call);
         }
         open_call(chart, depth)->length_ns += length_ns;
-        open_call(chart, depth)->samples++;
     }
     g_array_set_size(chart->open, functions->len);
 }

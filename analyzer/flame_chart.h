@@ -8,7 +8,6 @@
 typedef struct {
     uint64_t start_ns, length_ns;
     Id function;
-    uint32_t samples;
 } Call;
 
 typedef struct FlameChart FlameChart;

@@ -46,8 +46,8 @@ def test_a_trace_nests_and_adds_up():
             root_ns += 0 if ends else end - start
             f3_ns += end - start if name == "f3" else 0
             ends.append(end)
-    assert abs(root_ns / 1e9 - summary()["sampled_seconds"]) < 1e-6
-    assert abs(f3_ns / 1e9 - rows("callers", "f3")[0]["total_seconds"]) < 1e-6
+    assert abs(root_ns / 1e9 - summary()["sampled_seconds"]) < 1e-4
+    assert abs(f3_ns / 1e9 - rows("callers", "f3")[0]["total_seconds"]) < 1e-4
     named = {event["tid"] for event in events if event["name"] == "thread_name"}
     assert named == {event["tid"] for event in events if event["ph"] == "X"}
 
@@ -55,7 +55,8 @@ def test_a_trace_nests_and_adds_up():
 def in_browser(page):
     """The page's elements once its script has run."""
     need("chromium")
-    result = run("chromium", "--headless", "--no-sandbox", "--disable-gpu",
+    result = run("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
+                 "--disable-component-update", "--disable-sync",
                  "--enable-logging=stderr", "--host-resolver-rules=MAP * ~NOTFOUND",
                  "--disable-background-networking", "--dump-dom", Path(page).resolve().as_uri(),
                  env={"HOME": os.getcwd()})

@@ -4,6 +4,7 @@
 
 #include "analyzer/flame_chart.h"
 #include "analyzer/threads/timeline.h"
+#include "common/clock.h"
 #include "ui/render/json.h"
 
 typedef struct {
@@ -26,13 +27,10 @@ static void put(const Trace *trace, const char *text) {
 }
 
 /* A deep stack gives dozens of events a sample, and fprintf() would take most of their time. */
-static void put_number(const Trace *trace, const char *before, uint64_t number, int decimals) {
+static void put_number(const Trace *trace, const char *before, uint64_t number) {
     char digits[32], *end = digits + sizeof digits, *at = end;
-    for (int place = 0; number || place <= decimals; place++, number /= 10) {
-        if (place && place == decimals)
-            *--at = '.';
+    for (; number || at == end; number /= 10)
         *--at = '0' + number % 10;
-    }
     put(trace, before);
     fwrite_unlocked(at, 1, end - at, trace->json.out);
 }
@@ -41,8 +39,8 @@ static void put_number(const Trace *trace, const char *before, uint64_t number, 
 static void begin_event(Trace *trace, char phase, const char *name, Id process, unsigned track) {
     put(trace, trace->started ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     putc_unlocked(phase, trace->json.out);
-    put_number(trace, "\",\"pid\":", process, 0);
-    put_number(trace, ",\"tid\":", track, 0);
+    put_number(trace, "\",\"pid\":", process);
+    put_number(trace, ",\"tid\":", track);
     put(trace, ",\"name\":");
     trace->started = true;
     json_write_text(&trace->json, name);
@@ -65,7 +63,7 @@ static void name_track(Trace *trace, Id thread, bool waits) {
                                profile_thread_name(selection->profile, thread),
                                selection->experiment->threads.at[thread].tid));
     begin_event(trace, 'M', "thread_sort_index", process_of(trace, thread), track);
-    put_number(trace, ",\"args\":{\"sort_index\":", 2 * thread + waits, 0);
+    put_number(trace, ",\"args\":{\"sort_index\":", 2 * thread + waits);
     put(trace, "}}");
 }
 
@@ -81,12 +79,13 @@ static void name_processes(Trace *trace) {
     }
 }
 
-/* Times are in microseconds. */
+/* In whole microseconds: with fractions, a reader's rounding can make a call outlast its caller. */
 static void write_times(Trace *trace, const char *category, uint64_t start_ns, uint64_t length_ns) {
     put(trace, ",\"cat\":\"");
     put(trace, category);
-    put_number(trace, "\",\"ts\":", start_ns, 3);
-    put_number(trace, ",\"dur\":", length_ns, 3);
+    put_number(trace, "\",\"ts\":", start_ns / MICROSECOND_NS);
+    put_number(trace,
+               ",\"dur\":", (start_ns + length_ns) / MICROSECOND_NS - start_ns / MICROSECOND_NS);
 }
 
 static void write_calls(Trace *trace) {
@@ -101,8 +100,7 @@ static void write_calls(Trace *trace) {
             begin_event(trace, 'X', profile_function_name(selection->profile, call->function),
                         process_of(trace, thread), thread);
             write_times(trace, "call", call->start_ns, call->length_ns);
-            put_number(trace, ",\"args\":{\"samples\":", call->samples, 0);
-            put(trace, "}}");
+            put(trace, "}");
         }
     }
 }

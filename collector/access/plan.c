@@ -97,16 +97,29 @@ static bool same_operand(const Access *a, const Access *b) {
            !((a->flags | b->flags) & ~(ACCESS_READ | ACCESS_WRITE | ACCESS_PC_RELATIVE));
 }
 
-/* In `x += y` the load takes the wait, so samples alone would never show the writer. */
+static bool loads_from_frame(const Instruction *instruction, unsigned number) {
+    const Effect *effect = &instruction->effect;
+    return effect->kind == EFFECT_SUM && effect->to == number && effect->first == OPERAND_MEMORY &&
+           effect->second == OPERAND_NONE && instruction->accesses->base == REGISTER_FP &&
+           instruction->accesses->index == OPERAND_NONE;
+}
+
+/* In `x += y` the load takes the wait, so samples alone would never show the writer. Unoptimised
+ * code fetches the base anew from its frame before each access. */
 static bool is_stored_back(const FlowGraph *graph, uint32_t index, const Access *load) {
-    uint32_t end = MIN(graph->blocks[flow_graph_block_of(graph, index)].end, index + MAX_TRAIL);
-    for (; index < end; index++) {
+    const Block *block = &graph->blocks[flow_graph_block_of(graph, index)];
+    Instruction fetch = flow_graph_decode(graph, index - (index > block->first));
+    bool has_base = true, can_fetch = index > block->first && loads_from_frame(&fetch, load->base);
+    for (uint32_t end = MIN(block->end, index + MAX_TRAIL); index < end; index++) {
         Instruction next = flow_graph_decode(graph, index);
-        if (next.access_count && next.accesses[0].flags & ACCESS_WRITE &&
-            same_operand(next.accesses, load))
+        bool stores = next.access_count && next.accesses[0].flags & ACCESS_WRITE;
+        if (stores && has_base && same_operand(next.accesses, load))
             return true;
-        if (next.outline.flow != FLOW_NEXT || instruction_writes(&next, load->base) ||
-            instruction_writes(&next, load->index))
+        can_fetch &= !stores && !instruction_writes(&next, REGISTER_FP);
+        if (instruction_writes(&next, load->base))
+            has_base = can_fetch && loads_from_frame(&next, load->base) &&
+                       same_operand(next.accesses, fetch.accesses);
+        if (next.outline.flow != FLOW_NEXT || instruction_writes(&next, load->index))
             break;
     }
     return false;

@@ -48,6 +48,18 @@ TEST(operands) {
     assert_int_equal(
         AT(STOP_INTERRUPT, "mov (%rbx), %eax; nop; inc %rbx; mov %eax, (%rbx); ret", 0).flags,
         SAMPLE_READ);
+    assert_int_equal(AT(STOP_INTERRUPT,
+                        "mov -8(%rbp), %rax; mov (%rax), %edx; nop; mov -16(%rbp), %rax;"
+                        "add (%rax), %edx; mov -8(%rbp), %rax; mov %edx, (%rax); ret",
+                        0)
+                         .flags,
+                     SAMPLE_READ | SAMPLE_UPDATED);
+    assert_int_equal(AT(STOP_INTERRUPT,
+                        "mov -8(%rbp), %rax; mov (%rax), %edx; nop; mov -16(%rbp), %rax;"
+                        "mov %edx, (%rax); ret",
+                        0)
+                         .flags,
+                     SAMPLE_READ);
     assert_int_equal(AFTER("mov %fs:8, %rax", 0).address, NONE);
     assert_int_equal(AFTER("lea 8(%rbx), %rax", [RBX] = 1).flags, 0);
 }

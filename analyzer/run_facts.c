@@ -75,3 +75,20 @@ RunFacts run_facts(const Selection *selection) {
     facts.truncated_stacks = count_truncated(selection);
     return facts;
 }
+
+unsigned cpus_in_use(const Selection *selection) {
+    if (!profile_measured(selection->profile, MEASURED_CPU_NUMBERS))
+        return run_facts(selection).cpus;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autofree uint32_t *last_cpu = g_new0(uint32_t, selection->experiment->threads.count);
+    FOR_EACH_SELECTED (sample, selection) {
+        if (last_cpu[sample->thread] != sample->cpu + 1u)
+            g_hash_table_add(
+                seen,
+                GSIZE_TO_POINTER(
+                    (uint64_t)profile_thread_run(selection->profile, sample->thread)->host << 32 |
+                    (sample->cpu + 1u)));
+        last_cpu[sample->thread] = sample->cpu + 1u;
+    }
+    return g_hash_table_size(seen);
+}

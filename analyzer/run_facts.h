@@ -20,3 +20,6 @@ typedef struct {
 } RunFacts;
 
 RunFacts run_facts(const Selection *selection);
+/* Threads may be bound to fewer CPUs than the collector was allowed, and ranks may share theirs.
+ * 0 if it is not known. */
+unsigned cpus_in_use(const Selection *selection);

@@ -8,7 +8,7 @@ from recordings import COMPILE, SOLVER, compile_recording, many_units, solver_re
 MALLOC_HEAVY = ["env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
                 "import ast, inspect, time, typing\n"
                 "source, start = inspect.getsource(typing), time.monotonic()\n"
-                "for _ in range(40): ast.dump(ast.parse(source))\n"
+                "for _ in range(100): ast.dump(ast.parse(source))\n"
                 "print(time.monotonic() - start)"]
 
 
@@ -46,7 +46,7 @@ def locks() -> None:
 def memory() -> None:
     """`-a memory` on python3 with every object from malloc"""
     command = ptu_collect(MALLOC_HEAVY, options=["-a", "memory"])
-    slower, = slowdowns(MALLOC_HEAVY, [command], 21)
+    slower, = slowdowns(MALLOC_HEAVY, [command], 15)
     show("slow-down", f"{slower:.1f}%", "at most 10%", slower <= 10)
     alone, ptu = (run(each).peak_megabytes for each in (MALLOC_HEAVY, command))
     show("largest process, alone and under ptu", f"{alone:.0f} MB, {ptu:.0f} MB")

@@ -17,30 +17,11 @@ static Target at_hottest_place(const Findings *findings) {
         "threads");
 }
 
-/* Threads may be bound to fewer CPUs than the collector was allowed. */
-static unsigned cpus_in_use(const Findings *findings) {
-    const Selection *selection = findings->selection;
-    if (!profile_measured(selection->profile, MEASURED_CPU_NUMBERS))
-        return run_facts(selection).cpus;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autofree uint32_t *last_cpu = g_new0(uint32_t, findings->experiment->threads.count);
-    FOR_EACH_SELECTED (sample, selection) {
-        if (last_cpu[sample->thread] != sample->cpu + 1u)
-            g_hash_table_add(
-                seen,
-                GSIZE_TO_POINTER(
-                    (uint64_t)profile_thread_run(selection->profile, sample->thread)->host << 32 |
-                    (sample->cpu + 1u)));
-        last_cpu[sample->thread] = sample->cpu + 1u;
-    }
-    return g_hash_table_size(seen);
-}
-
 static void find_oversubscription(Findings *findings) {
     const Ledger *ledger = findings->ledger;
     uint64_t preempted_ns = ledger->state_ns[STATE_PREEMPTED];
     unsigned cpus = findings_notable(findings, preempted_ns, OVERSUBSCRIPTION_PERCENT)
-                        ? cpus_in_use(findings)
+                        ? cpus_in_use(findings->selection)
                         : 0;
     if (!cpus)
         return;

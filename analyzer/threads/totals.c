@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/run_facts.h"
 #include "common/clock.h"
 
 static void add_to_thread(void *context, const Stretch *stretch) {
@@ -180,11 +181,11 @@ static void add_wall_time(GArray *histogram, unsigned threads, double ns) {
     g_array_index(histogram, uint64_t, threads) += ns;
 }
 
-static unsigned most_at_once(const Experiment *experiment) {
-    uint64_t cpus = 0;
-    FOR_EACH_RECORD (run, experiment->runs)
-        cpus += run->cpus ? run->cpus : UINT32_MAX;
-    return MIN(cpus, experiment->threads.count - 1);
+static unsigned most_at_once(const Selection *selection) {
+    const Experiment *experiment = selection->experiment;
+    unsigned cpus =
+        experiment->runs.count == 2 ? experiment->runs.at[1].cpus : cpus_in_use(selection);
+    return MIN(cpus ? cpus : UINT32_MAX, experiment->threads.count - 1);
 }
 
 GArray *totals_by_concurrency(const Selection *selection) {
@@ -200,7 +201,7 @@ GArray *totals_by_concurrency(const Selection *selection) {
     thread_time_visit(selection, add_to_levels, &levels);
 
     bool counts_gaps = !thread_states_measured(selection->profile);
-    double level = 0, presence = 0, most = most_at_once(selection->experiment);
+    double level = 0, presence = 0, most = most_at_once(selection);
     for (unsigned step = 0; step < steps; step++) {
         level += working[step];
         presence += present[step];

@@ -87,8 +87,7 @@ Output *output_new(Experiment *experiment, const char *path, const char *program
     g_strcanon(output->program, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-._", '_');
     open_file(output, path);
     if (output->fd < 0)
-        return null_failure(error, "cannot write %s: %s; choose another place with -o",
-                            output->path, g_strerror(errno));
+        return null_failure(error, "cannot write %s: %s", output->path, g_strerror(errno));
     output->writer = experiment_writer_new(experiment, output->fd, output->path);
     return g_steal_pointer(&output);
 }

@@ -64,7 +64,8 @@ def test_a_program_that_cannot_start_leaves_files_alone():
 def test_wrong_usage_runs_nothing():
     for options, cause in (("-F fast", "rate"), ("-F 0", "rate"), ("-d soon", "duration"),
                            ("-a hotpots", "hotspots"), ("-p 1", "not both"), ("--nope", "--nope"),
-                           ("--function f", "-a calls")):
+                           ("--function f", "-a calls"), ("-d 0", "above 0"),
+                           ("-a memory -a calls", "one analysis"), ("--config no.ini", "no.ini")):
         assert cause in collect("touch", "ran", options=options.split(), status=2).stderr
     assert "No such file" in collect("touch", "ran", output="no/x.ptu", status=1).stderr
     assert not os.listdir()

@@ -36,11 +36,11 @@ static bool check(const CollectOptions *options, GError **error) {
 static int run(int argc, char **argv, GError **error) {
     g_auto(Setup) setup = {0};
     g_autofree char *project = NULL, *config = NULL;
-    g_auto(GStrv) modules = NULL, functions = NULL;
+    g_auto(GStrv) analyses = NULL, modules = NULL, functions = NULL;
     int pid = 0;
     gboolean paused = false;
     const GOptionEntry entries[] = {
-        {"analysis", 'a', 0, G_OPTION_ARG_FILENAME, &setup.analysis, "What to measure: see below",
+        {"analysis", 'a', 0, G_OPTION_ARG_FILENAME_ARRAY, &analyses, "What to measure: see below",
          "NAME"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &setup.output,
          "Write FILE, not the next PROGRAM.N.ptu", "FILE"},
@@ -69,6 +69,12 @@ static int run(int argc, char **argv, GError **error) {
     g_option_context_add_main_entries(context, entries, NULL);
     if (!parse_before_command(context, argc, argv, &setup.command, error))
         return PTU_ERROR_USAGE;
+    if (analyses && analyses[1])
+        return usage_failure(error, "a run has one analysis: collect `%s` and `%s` in turn",
+                             analyses[0], analyses[1]);
+    if (config && !g_file_test(config, G_FILE_TEST_EXISTS))
+        return usage_failure(error, "--config: there is no file %s", config);
+    setup.analysis = analyses ? g_strdup(analyses[0]) : NULL;
     const char *path = config ?: SETUP_FILE;
     CollectOptions options = {.attach_pid = pid,
                               .paused = paused,

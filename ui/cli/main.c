@@ -4,6 +4,7 @@
 
 #include "analyzer/suggest.h"
 #include "ui/cli/command.h"
+#include "ui/cli/output.h"
 #include "ui/render/safe_text.h"
 
 static const Command *const commands[] = {
@@ -65,7 +66,7 @@ int main(int argc, char **argv) {
         status = run(argv[2], 2, (char *[]){argv[2], "--help", NULL}, &error);
     else
         status = run(argv[1], argc - 1, argv + 1, &error);
-    if (!error)
+    if (!error && flush_stream(stdout, "standard output", &error))
         return status;
     g_autofree char *message = safe_text(error->message);
     fprintf(stderr, "ptu: %s\n", message);

@@ -38,6 +38,12 @@ void add_input_option(GOptionContext *context, char ***files) {
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+/* No view has a dot or a slash in its name. */
+static bool names_file(const char *word) {
+    return g_str_has_suffix(word, ".ptu") ||
+           (strpbrk(word, "./") && g_file_test(word, G_FILE_TEST_IS_REGULAR));
+}
+
 bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***words,
                         char ***files, GError **error) {
     if (!parse_options(context, &argc, &argv, error))
@@ -48,8 +54,7 @@ bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***
         g_strv_builder_addv(inputs, (const char **)*files);
     for (int i = 1; i < argc; i++)
         if (strcmp(argv[i], "--") != 0)
-            g_strv_builder_add(files && g_str_has_suffix(argv[i], ".ptu") ? inputs : others,
-                               argv[i]);
+            g_strv_builder_add(files && names_file(argv[i]) ? inputs : others, argv[i]);
     *words = g_strv_builder_end(others);
     if (files) {
         g_strfreev(*files);

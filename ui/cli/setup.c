@@ -119,6 +119,8 @@ bool setup_resolve(Setup *setup, const char *path, CollectOptions *options, GErr
         !parse_seconds("delay", setup->delay, &options->delay_ns, error) ||
         !parse_seconds("duration", setup->duration, &options->duration_ns, error))
         return false;
+    if (setup->duration && !options->duration_ns)
+        return usage_failure(error, "the duration must be above 0; leave it out for no limit");
     guint64 rate_hz = 0;
     if (setup->rate &&
         !g_ascii_string_to_unsigned(setup->rate, 10, 1, HIGHEST_RATE_HZ, &rate_hz, NULL))

@@ -12,6 +12,9 @@ Formatted cell_format(Cell cell);
 
 /* For the arguments of a printf: valid until the end of the statement. */
 #define FORMATTED(cell) (cell_format(cell).text)
+#define COUNT_TEXT(count) FORMATTED(cell_count(count))
+#define TIME_TEXT(ns) FORMATTED(cell_nanoseconds(ns))
+#define SHARE_TEXT(part, whole) FORMATTED(cell_share(part, whole))
 
 static inline const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";

@@ -8,10 +8,6 @@ typedef struct {
     int time, cycles, instructions;
 } KnownEvents;
 
-static const Event *event_at(const Selection *selection, unsigned index) {
-    return &selection->experiment->events.at[selection_event_at(selection, index)];
-}
-
 /* `names` ends with NULL. Modifiers after a colon make no difference. */
 static bool is_named(const char *name, const char *const *names) {
     size_t length = strcspn(name, ":");
@@ -24,7 +20,7 @@ static bool is_named(const char *name, const char *const *names) {
 static KnownEvents find_known_events(const Selection *selection) {
     KnownEvents known = {selection_clock_index(selection), -1, -1};
     for (int i = selection->other_event_count; i >= 0; i--) {
-        const char *name = experiment_text(selection->experiment, event_at(selection, i)->name);
+        const char *name = selection_event_name(selection, i);
         if (is_named(name, (const char *const[]){"cycles", "cpu-cycles", NULL}))
             known.cycles = i;
         else if (is_named(name, (const char *const[]){"instructions", NULL}))
@@ -69,7 +65,7 @@ static void add_side(Table *table, const Selection *selection, Side side) {
     KnownEvents known = find_known_events(selection);
     unsigned detail = side.is_first ? 0 : COLUMN_DATA_ONLY;
     for (int i = 0; i <= (int)selection->other_event_count; i++) {
-        const char *name = experiment_text(selection->experiment, event_at(selection, i)->name);
+        const char *name = selection_event_name(selection, i);
         if (i != known.time)
             add_column(table, side, name, name, detail | (i > 1 ? COLUMN_OPTIONAL : 0));
     }
@@ -92,7 +88,7 @@ void table_add_cost_columns(Table *table, const Selection *selection, CostLayout
         table_note(table,
                    "The experiment has no clock event, so times are unknown; percentages "
                    "are of %s.",
-                   experiment_text(selection->experiment, event_at(selection, 0)->name));
+                   selection_event_name(selection, 0));
 }
 
 static void put_side(Table *table, const Selection *selection, KnownEvents known,

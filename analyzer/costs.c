@@ -94,15 +94,14 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys) {
         const Frame *frame = &profile->frames.at[id];
         uint32_t key = keys.key_of(profile, frame, keys.context);
         costs_add(costs, key, costs_self(frames, id), NULL);
-        while (key != NO_KEY) {
-            if (key >= counted_until->len)
-                g_array_set_size(counted_until, key + 1);
-            if (id < g_array_index(counted_until, Id, key))
-                break;
-            g_array_index(counted_until, Id, key) = frame->end;
-            costs_add(costs, key, NULL, costs_total(frames, id));
-            key = keys.outer_key ? keys.outer_key(key, keys.context) : NO_KEY;
-        }
+        if (key == NO_KEY)
+            continue;
+        if (key >= counted_until->len)
+            g_array_set_size(counted_until, key + 1);
+        if (id < g_array_index(counted_until, Id, key))
+            continue;
+        g_array_index(counted_until, Id, key) = frame->end;
+        costs_add(costs, key, NULL, costs_total(frames, id));
     }
     return costs;
 }

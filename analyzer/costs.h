@@ -11,8 +11,6 @@ typedef struct Costs Costs;
 typedef struct {
     /* The key of a frame, or NO_KEY. Asked at most once for a frame, and only if it has a cost. */
     uint32_t (*key_of)(const Profile *profile, const Frame *frame, void *context);
-    /* Optional, for keys that nest, as loops do: the key around this one, or NO_KEY. */
-    uint32_t (*outer_key)(uint32_t key, void *context);
     void *context;
 } FrameKeys;
 

@@ -57,11 +57,8 @@ static bool run_view(Diff *diff, Version version, const Profile *profile, GError
 }
 
 static const char *measure_at(const Selection *selection, unsigned index) {
-    const Experiment *experiment = selection->experiment;
-    return (int)index == selection_clock_index(selection)
-               ? "seconds"
-               : experiment_text(experiment,
-                                 experiment->events.at[selection_event_at(selection, index)].name);
+    return (int)index == selection_clock_index(selection) ? "seconds"
+                                                          : selection_event_name(selection, index);
 }
 
 static bool choose_measures(Diff *diff, GError **error) {

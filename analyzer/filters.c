@@ -42,7 +42,7 @@ static bool numbers_hold(const GArray *ranges, uint64_t number) {
     return false;
 }
 
-static bool name_matches(Suggestion *typed, const char *name) {
+static bool typed_matches(Suggestion *typed, const char *name) {
     suggestion_consider(typed, name);
     return !strcmp(typed->typed, name) || !fnmatch(typed->typed, name, 0);
 }
@@ -65,7 +65,7 @@ static bool match_threads(const Profile *profile, const char *value, bool *match
         uint32_t tid = experiment->threads.at[id].tid;
         if (numbers ? numbers_hold(numbers, id) ||
                           (tid >= experiment->threads.count && numbers_hold(numbers, tid))
-                    : name_matches(&typed, profile_thread_name(profile, id)))
+                    : typed_matches(&typed, profile_thread_name(profile, id)))
             found = matches[id] = true;
     }
     return found || nothing_named("thread", &typed, error);
@@ -79,7 +79,7 @@ static bool match_processes(const Profile *profile, const char *value, bool *mat
     bool found = false;
     FOR_EACH_RECORD (process, experiment->processes)
         if (numbers_hold(numbers, process->pid) ||
-            name_matches(&typed, experiment_text(experiment, process->name)))
+            typed_matches(&typed, experiment_text(experiment, process->name)))
             found = matches[ID_OF(process, experiment->processes)] = true;
     return found || nothing_named("process", &typed, error);
 }
@@ -118,7 +118,7 @@ static bool match_modules(const Profile *profile, const char *value, bool *match
             const char *name = profile_module_name(profile, id);
             const char *path = experiment_text(experiment, experiment->modules.at[id].path);
             if (by_stem ? g_str_has_prefix(name, value) && strchr(".-", name[length])
-                        : name_matches(&typed, name) || (length && !strcmp(path, value)))
+                        : typed_matches(&typed, name) || (length && !strcmp(path, value)))
                 found = matches[id] = true;
         }
     return found || nothing_named("module", &typed, error);

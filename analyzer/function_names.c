@@ -25,7 +25,7 @@ static const char *bare_name(const Profile *profile, Id function) {
     return ((char *const *)profile_derived(profile, &bare_names))[function];
 }
 
-static bool name_matches(const Profile *profile, Id function, const char *name, Match match) {
+static bool function_matches(const Profile *profile, Id function, const char *name, Match match) {
     const char *shown = profile_function_name(profile, function);
     switch (match) {
     case MATCH_EXACT:
@@ -64,7 +64,7 @@ static bool match_name(const Profile *profile, const char *name, const char *pla
     bool found = false;
     for (Match match = 0; match < MATCH_COUNT && !found && *name; match++)
         for (Id function = 0; function < profile->experiment->functions.count; function++)
-            if (name_matches(profile, function, name, match) &&
+            if (function_matches(profile, function, name, match) &&
                 (!place || is_at(profile, function, place)))
                 found = matches[function] = true;
     return found;

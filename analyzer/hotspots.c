@@ -19,10 +19,6 @@ static Cell text_of(const Profile *profile, Id string) {
     return cell_if(string, cell_text(experiment_text(profile->experiment, string)));
 }
 
-static Cell rank_of(const Run *run) {
-    return cell_if(run->rank != NO_RANK, cell_id(run->rank));
-}
-
 static void put_function_name(Table *table, const Profile *profile, Id function) {
     Id module = profile->experiment->functions.at[function].module;
     table_put(table, cell_name(profile_function_name(profile, function)),
@@ -92,7 +88,7 @@ static Target put_thread(Table *table, const Profile *profile, Id thread) {
     table_put(table, cell_id(thread), cell_text(profile_thread_name(profile, thread)),
               cell_id(profile->experiment->threads.at[thread].tid),
               cell_id(profile_thread_process(profile, thread)->pid),
-              rank_of(profile_thread_run(profile, thread)));
+              cell_rank(profile_thread_run(profile, thread)));
     return target_thread(thread);
 }
 
@@ -103,7 +99,7 @@ static uint32_t process_key(const Profile *profile, const Sample *sample) {
 static Target put_process(Table *table, const Profile *profile, Id id) {
     const Process *process = &profile->experiment->processes.at[id];
     table_put(table, cell_id(process->pid), text_of(profile, process->name),
-              rank_of(&profile->experiment->runs.at[process->run]));
+              cell_rank(&profile->experiment->runs.at[process->run]));
     return target_filter(FILTER_PROCESS, id);
 }
 
@@ -113,7 +109,7 @@ static uint32_t run_key(const Profile *profile, const Sample *sample) {
 
 static Target put_rank(Table *table, const Profile *profile, Id id) {
     const Run *run = &profile->experiment->runs.at[id];
-    table_put(table, rank_of(run), text_of(profile, run->host));
+    table_put(table, cell_rank(run), text_of(profile, run->host));
     if (run->rank != NO_RANK)
         return target_filter(FILTER_RANK, run->rank);
     table_note(table, "The experiment was not collected under MPI, so it has no ranks.");

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Far beyond what compilers produce; it keeps a damaged file from multiplying the frames. */
-enum { INLINE_DEPTH_LIMIT = 256 };
-
 typedef struct {
     const Derived *derived;
     void *data;
@@ -172,11 +169,6 @@ const Process *profile_thread_process(const Profile *profile, Id thread) {
 
 const Run *profile_thread_run(const Profile *profile, Id thread) {
     return &profile->experiment->runs.at[profile_thread_process(profile, thread)->run];
-}
-
-const char *path_last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 const void *profile_derived(const Profile *profile, const Derived *derived) {

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "common/experiment/experiment.h"
+#include "common/known_names.h"
+
+/* Far beyond what compilers produce; it keeps a damaged file from multiplying the frames. */
+enum { INLINE_DEPTH_LIMIT = 256 };
 
 /* One function on a call stack. A stack node gives a frame for the function that holds its
  * location, then one for each function inlined there. Frames form a tree, and are numbered
@@ -47,9 +51,6 @@ const Run *profile_thread_run(const Profile *profile, Id thread);
 static inline const Frame *profile_leaf(const Profile *profile, Id stack) {
     return &profile->frames.at[profile->stack_frames[stack]];
 }
-
-/* What follows the last slash. */
-const char *path_last_part(const char *path);
 
 /* Read-only data that is worked out from a profile on first use and kept with it, such as the loop
  * nests. The address of the (static) description identifies it. `build` may ask for others. */

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "common/shell_words.h"
+
 #define MEMBER(member, value_) .offset = offsetof(Query, member), .value = (value_)
 #define FILTER(kind) MEMBER(filters[kind], VALUE_LIST), .filter = (kind)
 #define FLAG(member, option) MEMBER(member, VALUE_FLAG), .only_with = (option)
@@ -119,16 +121,10 @@ bool query_option_parse(Query *query, const QueryOption *option, const char *arg
     return true;
 }
 
-static void append_word(GString *command, const char *word) {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,/:@%";
-    g_autofree char *quoted = !*word || word[strspn(word, plain)] ? g_shell_quote(word) : NULL;
-    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted ? quoted : word);
-}
-
 static void append_argument(GString *command, const QueryOption *option, const char *argument) {
     g_string_append_printf(command, "%s--%s", command->len ? " " : "", option->name);
     if (argument)
-        append_word(command, argument);
+        shell_append_word(command, argument);
 }
 
 static void append_option(GString *command, const Query *query, const QueryOption *option) {
@@ -158,12 +154,12 @@ char *query_filters_text(const Query *query) {
 char *query_to_command(const Query *query, char *const *files) {
     GString *command = g_string_new("ptu report");
     if (query->view)
-        append_word(command, query->view);
+        shell_append_word(command, query->view);
     if (query->function)
-        append_word(command, query->function);
+        shell_append_word(command, query->function);
     for (char *const *file = files; file && *file; file++) {
-        append_word(command, "-i");
-        append_word(command, *file);
+        shell_append_word(command, "-i");
+        shell_append_word(command, *file);
     }
     FOR_EACH_OPTION (option)
         append_option(command, query, option);

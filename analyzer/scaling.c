@@ -114,10 +114,8 @@ bool scaling_add(Scaling *scaling, const Profile *profile, unsigned threads, GEr
     add_work(scaling, selection);
     add_waits(scaling, selection);
     for (unsigned i = 1; i <= selection->other_event_count; i++)
-        add_value(scaling, SERIES_EVENT,
-                  experiment_text(experiment,
-                                  experiment->events.at[selection_event_at(selection, i)].name),
-                  NULL, cost_weight_at(selection->total, i));
+        add_value(scaling, SERIES_EVENT, selection_event_name(selection, i), NULL,
+                  cost_weight_at(selection->total, i));
     return true;
 }
 

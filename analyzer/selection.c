@@ -183,7 +183,7 @@ Id selection_event_at(const Selection *selection, unsigned index) {
 
 int selection_clock_index(const Selection *selection) {
     for (unsigned i = 0; i <= selection->other_event_count; i++)
-        if (selection->experiment->events.at[selection_event_at(selection, i)].type == EVENT_TIME)
+        if (selection_event(selection, i)->type == EVENT_TIME)
             return i;
     return -1;
 }

@@ -80,6 +80,12 @@ bool cost_is_zero(const Selection *selection, const Cost *cost);
 
 /* The events of a Cost by index: the one that ranks, then the others. */
 Id selection_event_at(const Selection *selection, unsigned index);
+static inline const Event *selection_event(const Selection *selection, unsigned index) {
+    return &selection->experiment->events.at[selection_event_at(selection, index)];
+}
+static inline const char *selection_event_name(const Selection *selection, unsigned index) {
+    return experiment_text(selection->experiment, selection_event(selection, index)->name);
+}
 static inline uint64_t cost_weight_at(const Cost *cost, unsigned index) {
     return index ? cost->others[index - 1] : cost->weight;
 }

@@ -33,11 +33,6 @@ static const char *text_of(const Summary *summary, Id string) {
     return experiment_text(summary->selection->experiment, string);
 }
 
-static const Event *event_at(const Summary *summary, unsigned index) {
-    const Selection *selection = summary->selection;
-    return &selection->experiment->events.at[selection_event_at(selection, index)];
-}
-
 static void add_figure(Summary *summary, const char *name, Cell value) {
     table_add_row(summary->table);
     table_put(summary->table, cell_text(name), value);
@@ -89,8 +84,8 @@ static void add_figures(Summary *summary) {
     add_run_figures(summary);
     add_sample_figures(summary);
     for (unsigned i = 0; i <= selection->other_event_count; i++)
-        if (event_at(summary, i)->type != EVENT_TIME)
-            add_figure(summary, text_of(summary, event_at(summary, i)->name),
+        if (selection_event(summary->selection, i)->type != EVENT_TIME)
+            add_figure(summary, selection_event_name(summary->selection, i),
                        cell_count(cost_weight_at(selection->total, i)));
     Cell cpi = cost_cpi(selection, selection->total);
     if (cpi.type != CELL_NULL)
@@ -106,20 +101,17 @@ static void add_figures(Summary *summary) {
 /* Adds a clause to a line of text. */
 #define SAY(line, ...) \
     g_string_append_printf((line)->len ? g_string_append(line, ", ") : (line), __VA_ARGS__)
-#define SECONDS(ns) FORMATTED(cell_nanoseconds(ns))
-#define COUNT(count) FORMATTED(cell_count(count))
-#define SHARE(part, whole) FORMATTED(cell_share(part, whole))
 
 static void describe_time(const Summary *summary, GString *line) {
     const RunFacts *facts = &summary->facts;
-    SAY(line, "%s elapsed", SECONDS(facts->wall_ns));
+    SAY(line, "%s elapsed", TIME_TEXT(facts->wall_ns));
     if (measured(summary, MEASURED_CPU_TIME))
-        SAY(line, "%s of CPU time", SECONDS(facts->cpu_ns));
-    SAY(line, "%s thread%s", COUNT(facts->threads), plural(facts->threads));
+        SAY(line, "%s of CPU time", TIME_TEXT(facts->cpu_ns));
+    SAY(line, "%s thread%s", COUNT_TEXT(facts->threads), plural(facts->threads));
     if (facts->processes > 1)
-        g_string_append_printf(line, " in %s processes", COUNT(facts->processes));
+        g_string_append_printf(line, " in %s processes", COUNT_TEXT(facts->processes));
     if (facts->cpus)
-        g_string_append_printf(line, " on %s CPU%s", COUNT(facts->cpus), plural(facts->cpus));
+        g_string_append_printf(line, " on %s CPU%s", COUNT_TEXT(facts->cpus), plural(facts->cpus));
     if (facts->exit_status > 0)
         SAY(line, "exit status %d", facts->exit_status);
 }
@@ -127,15 +119,15 @@ static void describe_time(const Summary *summary, GString *line) {
 static void describe_samples(const Summary *summary, GString *line) {
     const RunFacts *facts = &summary->facts;
     uint64_t samples = summary->selection->total->samples;
-    SAY(line, "%s from %s", COUNT(samples), text_of(summary, facts->first->source));
+    SAY(line, "%s from %s", COUNT_TEXT(samples), text_of(summary, facts->first->source));
     if (facts->first->frequency_hz)
-        g_string_append_printf(line, " at %s Hz", COUNT(facts->first->frequency_hz));
+        g_string_append_printf(line, " at %s Hz", COUNT_TEXT(facts->first->frequency_hz));
     if (facts->kernel_samples)
-        SAY(line, "%s in the kernel", SHARE(facts->kernel_samples, samples));
+        SAY(line, "%s in the kernel", SHARE_TEXT(facts->kernel_samples, samples));
     if (measured(summary, MEASURED_STACKS) && samples && !facts->truncated_stacks)
         SAY(line, "all stacks whole");
     if (facts->completed_stacks)
-        SAY(line, "%s deep stack%s completed", COUNT(facts->completed_stacks),
+        SAY(line, "%s deep stack%s completed", COUNT_TEXT(facts->completed_stacks),
             plural(facts->completed_stacks));
 }
 
@@ -147,35 +139,35 @@ static void describe_missing(const Summary *summary, GString *line) {
                         !facts->throttled_ns;
     if (measured(summary, MEASURED_CPU_TIME) && facts->has_clock &&
         facts->unsampled_ns > facts->cpu_ns / 100 * NOTABLE_UNSAMPLED_PERCENT)
-        SAY(line, "%s (%s) %s", SECONDS(facts->unsampled_ns),
-            SHARE(facts->unsampled_ns, facts->cpu_ns),
+        SAY(line, "%s (%s) %s", TIME_TEXT(facts->unsampled_ns),
+            SHARE_TEXT(facts->unsampled_ns, facts->cpu_ns),
             kernel_alone ? "in the kernel, which was not sampled" : "of CPU time has no samples");
     if (facts->lost_samples)
-        SAY(line, "%s sample%s lost", COUNT(facts->lost_samples), plural(facts->lost_samples));
+        SAY(line, "%s sample%s lost", COUNT_TEXT(facts->lost_samples), plural(facts->lost_samples));
     if (facts->throttled_ns)
-        SAY(line, "sampling throttled for %s", SECONDS(facts->throttled_ns));
+        SAY(line, "sampling throttled for %s", TIME_TEXT(facts->throttled_ns));
     if (measured(summary, MEASURED_STACKS) && facts->truncated_stacks)
-        SAY(line, "%s stack%s truncated (%s)", COUNT(facts->truncated_stacks),
+        SAY(line, "%s stack%s truncated (%s)", COUNT_TEXT(facts->truncated_stacks),
             plural(facts->truncated_stacks),
-            SHARE(facts->truncated_stacks, summary->selection->total->samples));
+            SHARE_TEXT(facts->truncated_stacks, summary->selection->total->samples));
 }
 
 static void describe_ranks(const Summary *summary, GString *line) {
     const Spread *ranks = summary->ranks;
     if (!ranks)
         return;
-    SAY(line, "%s on %s host%s", COUNT(summary->facts.runs), COUNT(summary->facts.hosts),
+    SAY(line, "%s on %s host%s", COUNT_TEXT(summary->facts.runs), COUNT_TEXT(summary->facts.hosts),
         plural(summary->facts.hosts));
-    SAY(line, "each sampled for %s to %s (rank %d), mean %s", SECONDS(ranks->least),
-        SECONDS(ranks->most), ranks->most_rank, SECONDS(ranks->mean));
+    SAY(line, "each sampled for %s to %s (rank %d), mean %s", TIME_TEXT(ranks->least),
+        TIME_TEXT(ranks->most), ranks->most_rank, TIME_TEXT(ranks->mean));
 }
 
 static void describe_events(const Summary *summary, GString *line) {
     const Selection *selection = summary->selection;
     for (unsigned i = 0; i <= selection->other_event_count; i++)
-        if (event_at(summary, i)->type != EVENT_TIME)
-            SAY(line, "%s %s", COUNT(cost_weight_at(selection->total, i)),
-                text_of(summary, event_at(summary, i)->name));
+        if (selection_event(summary->selection, i)->type != EVENT_TIME)
+            SAY(line, "%s %s", COUNT_TEXT(cost_weight_at(selection->total, i)),
+                selection_event_name(summary->selection, i));
     Cell cpi = cost_cpi(selection, selection->total);
     if (cpi.type != CELL_NULL)
         SAY(line, "CPI %s", FORMATTED(cpi));
@@ -253,7 +245,7 @@ static void note_unnamed_code(const Summary *summary) {
         table_note(summary->table,
                    "%s is in functions of %s that have no symbols. Install its debug symbols and "
                    "collect again, or see `ptu report bottom-up` for their callers.",
-                   SHARE(weights[most], selection->total->weight),
+                   SHARE_TEXT(weights[most], selection->total->weight),
                    profile_module_name(selection->profile, most));
 }
 
@@ -265,13 +257,13 @@ static void add_notes(Summary *summary) {
         table_note(summary->table, "%s", text_of(summary, experiment->notes.at[note].text));
     if (shown < count)
         table_note(summary->table, "%s more notes are left out; --format json gives the first %s.",
-                   COUNT(count - shown), COUNT(NOTE_LIMIT));
+                   COUNT_TEXT(count - shown), COUNT_TEXT(NOTE_LIMIT));
     note_unnamed_code(summary);
     FOR_EACH_RECORD (event, experiment->events)
         if (event->running_ppm)
             table_note(summary->table,
                        "%s had a counter for %s of the time; its counts are scaled.",
-                       text_of(summary, event->name), SHARE(event->running_ppm, 1e6));
+                       text_of(summary, event->name), SHARE_TEXT(event->running_ppm, 1e6));
     if (!summary->selection->unfiltered->samples)
         table_note(summary->table, "There are no samples: the program used too little CPU time.");
 }

@@ -148,10 +148,3 @@ Cell table_cell(const Table *table, const Row *row, const char *column) {
     int index = table_find_column(table, column);
     return index < 0 ? cell_null() : row->cells[index];
 }
-
-size_t table_subtree_end(const Table *table, size_t index) {
-    size_t end = index + 1;
-    while (end < table->row_count && table->rows[end]->depth > table->rows[index]->depth)
-        end++;
-    return end;
-}

@@ -215,8 +215,6 @@ void table_append_section(Table *table, Table *section);
 int table_find_column(const Table *table, const char *name);
 /* A null cell if there is no such column. */
 Cell table_cell(const Table *table, const Row *row, const char *column);
-/* The index after the last row beneath row `index`. */
-size_t table_subtree_end(const Table *table, size_t index);
 
 /* Sorts siblings by `order`, written as Query.sort; fails with the nearest column's name. */
 bool table_sort(Table *table, const char *order, GError **error);

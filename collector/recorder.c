@@ -168,7 +168,7 @@ static void add_thread_record(Recorder *recorder, const RawRecord *record) {
         end_thread(recorder, known, record->time_ns);
     if (record->kind == RAW_EXIT)
         return;
-    if (record->kind == RAW_NAME && record->name.exec)
+    if (raw_is_exec(record))
         prepare_exec(recorder, record);
     LiveThread *thread =
         tasks_follow(recorder->tasks, record, recorder_time(recorder, record->time_ns));

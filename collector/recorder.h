@@ -7,6 +7,7 @@
 #include "collector/launch.h"
 #include "collector/tasks.h"
 #include "collector/unwind/unwinder.h"
+#include "common/clock.h"
 
 typedef struct {
     const CollectOptions *options;
@@ -40,6 +41,10 @@ static inline Run *recorder_run(Recorder *recorder) {
 /* A raw record's time as the experiment stores it. */
 static inline uint64_t recorder_time(const Recorder *recorder, uint64_t raw_ns) {
     return MIN(raw_ns - MIN(raw_ns, recorder->start_ns), TIME_LIMIT_NS - 1);
+}
+
+static inline uint64_t recorder_now(const Recorder *recorder) {
+    return recorder_time(recorder, clock_now_ns());
 }
 
 /* These follow the steps of an Observer, in this order. */

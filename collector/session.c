@@ -1,5 +1,6 @@
 #include "collector/session.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -11,23 +12,12 @@
 #include "collector/source/proc_scan.h"
 #include "common/clock.h"
 #include "common/error.h"
-
-static char *command_line(char **arguments) {
-    GString *line = g_string_new(NULL);
-    for (char **argument = arguments; *argument; argument++) {
-        bool plain =
-            **argument &&
-            !(*argument)[strspn(*argument, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=@_")];
-        g_autofree char *word = plain ? g_strdup(*argument) : g_shell_quote(*argument);
-        g_string_append_printf(line, argument == arguments ? "%s" : " %s", word);
-    }
-    return g_string_free(line, false);
-}
+#include "common/shell_words.h"
 
 static void describe_run(Recorder *recorder, char **arguments) {
     const CollectOptions *options = recorder->options;
     Experiment *experiment = recorder->experiment;
-    g_autofree char *command = command_line(arguments);
+    g_autofree char *command = shell_command(arguments);
     Run *run = recorder_run(recorder);
     run->rank = options->attach_pid ? NO_RANK : rank_number();
     run->group =
@@ -54,8 +44,24 @@ static void raise_descriptor_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-/* A pipe's other end must see its close when the program closes it. */
-static void leave_standard_streams(void) {
+/* Those above standard error. */
+static GArray *list_descriptors(void) {
+    GArray *open_now = g_array_new(false, false, sizeof(int));
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = atoi(entry->d_name);
+        if (fd > STDERR_FILENO && fd != dirfd(folder))
+            g_array_append_val(open_now, fd);
+    }
+    if (folder)
+        closedir(folder);
+    return open_now;
+}
+
+/* A pipe's other end must see its close when the program closes it, and a lock must go then too. */
+static void leave_descriptors(const GArray *inherited) {
+    for (unsigned i = 0; i < inherited->len; i++)
+        close(g_array_index(inherited, int, i));
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
@@ -156,9 +162,10 @@ static bool launch(Session *session, GError **error) {
 
 bool session_begin(Session *session, const CollectOptions *options, GError **error) {
     session->options = options;
+    g_autoptr(GArray) inherited = list_descriptors();
     if (!(options->attach_pid ? attach(session, error) : launch(session, error)))
         return false;
-    leave_standard_streams();
+    leave_descriptors(inherited);
     return true;
 }
 

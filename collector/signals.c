@@ -9,7 +9,9 @@
 
 #include "common/error.h"
 
-static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
+/* The collector's own faults and writes raise these, or they must stop it with the program. */
+static const int not_passed_on[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
+                                    SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
 
 /* Nothing in a signal says whether it went to one process or to its whole group, as from a
  * terminal, `timeout` or `mpirun`. The witness is an idle member of the group that tells whether it
@@ -50,15 +52,12 @@ static bool reached_program(const Signals *signals, const struct signalfd_siginf
 
 bool signals_begin(Signals *signals, pid_t program, GError **error) {
     sigset_t set;
-    sigemptyset(&set);
-    for (unsigned i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        sigaddset(&set, passed_on[i]);
+    sigfillset(&set);
+    for (unsigned i = 0; i < G_N_ELEMENTS(not_passed_on); i++)
+        sigdelset(&set, not_passed_on[i]);
     struct sigaction hangup;
     if (!program && !sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
         sigdelset(&set, SIGHUP); /* under nohup */
-    sigaddset(&set, SIGCHLD);
-    sigaddset(&set, SIGNAL_PAUSE);
-    sigaddset(&set, SIGNAL_RESUME);
     sigprocmask(SIG_BLOCK, &set, NULL);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
@@ -79,9 +78,10 @@ Request signals_next(Signals *signals) {
             return REQUEST_REAP;
         if (number == SIGNAL_PAUSE || number == SIGNAL_RESUME)
             return number == SIGNAL_PAUSE ? REQUEST_PAUSE : REQUEST_RESUME;
-        if (!signals->program)
+        bool is_own_limit = number == SIGXCPU && info.ssi_code == SI_KERNEL;
+        if (is_own_limit || (!signals->program && number != SIGWINCH && number != SIGURG))
             return REQUEST_STOP;
-        if (!reached_program(signals, &info))
+        if (signals->program && !reached_program(signals, &info))
             kill(signals->program, number);
     }
     return REQUEST_NONE;

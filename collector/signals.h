@@ -13,7 +13,7 @@
 typedef enum {
     REQUEST_NONE, /* no signal is waiting */
     REQUEST_REAP, /* a child may have ended */
-    REQUEST_STOP, /* only when there is no program to pass it to */
+    REQUEST_STOP, /* there is no program to pass it to, or the collector is out of CPU time */
     REQUEST_PAUSE,
     REQUEST_RESUME,
 } Request;

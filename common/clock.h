@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define MICROSECOND_NS UINT64_C(1000)
@@ -13,4 +14,8 @@ static inline uint64_t clock_now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+static inline uint64_t file_modified_ns(const struct stat *status) {
+    return status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec;
 }

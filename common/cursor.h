@@ -48,10 +48,6 @@ static inline uint64_t cursor_number(Cursor *cursor, size_t size) {
     return value;
 }
 
-static inline uint16_t cursor_u16(Cursor *cursor) {
-    return cursor_number(cursor, 2);
-}
-
 static inline uint32_t cursor_u32(Cursor *cursor) {
     return cursor_number(cursor, 4);
 }

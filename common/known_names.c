@@ -18,8 +18,7 @@ bool name_matches(const char *name, const char *const *patterns) {
 }
 
 const char *module_file_name(const Experiment *experiment, const Module *module) {
-    const char *path = experiment_text(experiment, module->path), *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return path_last_part(experiment_text(experiment, module->path));
 }
 
 bool is_openmp_library(const char *file_name) {
@@ -43,4 +42,26 @@ bool is_openmp_function(const char *name) {
 bool is_mpi_function(const char *name) {
     static const char *const patterns[] = {"MPI_*", "PMPI_*", "MPIX_*", "MPI::*", NULL};
     return name_matches(name, patterns);
+}
+
+bool is_runtime_library(const char *file_name) {
+    static const char *const patterns[] = {
+        "ld-*",         "libc.*",      "libc-2*",       "libm.*",       "libm-2*",
+        "libmvec*",     "libpthread*", "libdl*",        "librt.*",      "librt-2*",
+        "libgcc_s*",    "libatomic*",  "libstdc++*",    "libc++*",      "libgfortran*",
+        "libquadmath*", "libtbb*",     "libptu-agent*", "libjemalloc*", "libtcmalloc*",
+        "libmimalloc*", "libasan*",    "libtsan*",      "libifcore*",   NULL};
+    return name_matches(file_name, patterns) || is_openmp_library(file_name) ||
+           is_mpi_library(file_name);
+}
+
+bool is_anonymous_memory(const char *path) {
+    static const char *const patterns[] = {"//anon*",         "[anon*", "[heap]", "/dev/zero*",
+                                           "/anon_hugepage*", "/SYSV*", NULL};
+    return !*path || name_matches(path, patterns);
+}
+
+const char *path_last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }

@@ -1,4 +1,4 @@
-/* Recognises the libraries and functions of parallel runtimes by their names. */
+/* Recognises mappings, and the libraries and functions of runtimes, by their names. */
 #pragma once
 
 #include "common/experiment/experiment.h"
@@ -8,9 +8,14 @@ bool name_matches_pattern(const char *name, const char *pattern);
 /* `patterns` ends with NULL. */
 bool name_matches(const char *name, const char *const *patterns);
 
-/* The last part of the module's path. */
+const char *path_last_part(const char *path);
 const char *module_file_name(const Experiment *experiment, const Module *module);
 
+/* By the name that the kernel gives a mapping: no file is behind it, though it may be shared. */
+bool is_anonymous_memory(const char *path);
+
+/* Of a language, an allocator, OpenMP or MPI. */
+bool is_runtime_library(const char *file_name);
 bool is_openmp_library(const char *file_name);
 bool is_mpi_library(const char *file_name);
 /* These also find a runtime that is linked statically. */

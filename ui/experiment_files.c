@@ -45,7 +45,7 @@ static GArray *list_folder(GError **error) {
     for (const char *name; (name = g_dir_read_name(folder));) {
         if (!g_str_has_suffix(name, ".ptu") || stat(name, &status) || !S_ISREG(status.st_mode))
             continue;
-        Entry entry = {g_strdup(name), status.st_mtim.tv_sec * SECOND_NS + status.st_mtim.tv_nsec};
+        Entry entry = {g_strdup(name), file_modified_ns(&status)};
         g_array_append_val(entries, entry);
     }
     g_array_sort(entries, compare_entries);

@@ -1,6 +1,7 @@
 /* The `calls` view: how often each function was called, beside what the samples say it cost. */
 #include "analyzer/costs.h"
 #include "analyzer/filters.h"
+#include "analyzer/threads/code_clues.h"
 #include "analyzer/view.h"
 
 static const char *const obstacle_texts[OBSTACLE_COUNT] = {
@@ -21,14 +22,6 @@ typedef struct {
     bool listed;
 } Tally;
 
-/* Not one that is inlined at the entry. */
-static Id function_at(const Experiment *experiment, Id location) {
-    Id site = experiment->locations.at[location].site;
-    while (experiment->sites.at[site].inlined_at)
-        site = experiment->sites.at[site].inlined_at;
-    return experiment->sites.at[site].function;
-}
-
 /* By function. A count has no stack, so --function and --module choose rows. */
 static Tally *tally_calls(const Selection *selection, GError **error) {
     const Experiment *experiment = selection->experiment;
@@ -41,7 +34,7 @@ static Tally *tally_calls(const Selection *selection, GError **error) {
         return NULL;
     Tally *tallies = g_new0(Tally, experiment->functions.count);
     FOR_EACH_RECORD (count, experiment->call_counts) {
-        Id function = function_at(experiment, count->location);
+        Id function = location_outer_function(experiment, count->location);
         if (!runs[count->run] || !functions[function] ||
             !modules[experiment->locations.at[count->location].module])
             continue;

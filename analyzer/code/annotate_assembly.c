@@ -15,7 +15,6 @@ enum {
     ROOMY_WIDTH = 100,
     MAX_QUOTED = 64,
     MAX_SUCCESSORS_SHOWN = 8,
-    MAX_INLINING = 256
 };
 
 typedef struct {
@@ -37,7 +36,8 @@ typedef struct {
 static Id matched_site(const Lister *lister, Id site) {
     const Site *sites = lister->profile->experiment->sites.at;
     Id found = 0;
-    for (unsigned depth = 0; site && depth < MAX_INLINING; site = sites[site].inlined_at, depth++)
+    for (unsigned depth = 0; site && depth < INLINE_DEPTH_LIMIT;
+         site = sites[site].inlined_at, depth++)
         found = lister->annotation->matches[sites[site].function] ? site : found;
     return found;
 }

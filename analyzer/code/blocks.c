@@ -1,6 +1,7 @@
 #include "analyzer/code/blocks.h"
 
 #include "analyzer/code/hooks.h"
+#include "analyzer/votes.h"
 
 static uint32_t block_key(const Profile *profile, const Frame *frame, void *context G_GNUC_UNUSED) {
     const Spot *spot = &code_index_of(profile)->spots[frame->location];
@@ -26,18 +27,12 @@ Costs *costs_by_instruction(const Selection *selection) {
 }
 
 Id block_site(const Routine *routine, uint32_t block) {
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    Id best = 0;
-    guint most = 0;
+    g_auto(Votes) votes = {0};
     for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end;
-         i++) {
-        guint count = count_one_more(counts, routine->sites[i]);
-        if (count > most && routine->experiment->sites.at[routine->sites[i]].line) {
-            best = routine->sites[i];
-            most = count;
-        }
-    }
-    return best;
+         i++)
+        if (routine->experiment->sites.at[routine->sites[i]].line)
+            votes_add(&votes, routine->sites[i], 1);
+    return votes.leader;
 }
 
 static void add_row(Table *table, const Profile *profile, Id function, const Site *site) {

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "analyzer/votes.h"
+
 enum { MAX_ITERATIONS = 1024, MAX_STREAMS = 2048, MAX_SIBLINGS = 8, REMAINDER_BLOCKS = 16 };
 
 static bool in_inner_loop(GHashTable *inner_sites, Id site) {
@@ -144,15 +146,12 @@ static void count_copies(const Counter *counter, uint32_t first, bool *done, Cop
 static uint64_t copies_by_line(const Counter *counter) {
     const Induction *induction = counter->induction;
     const Site *frame = &counter->routine->placements[counter->loop].site;
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    guint most = 0;
+    g_auto(Votes) votes = {0};
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         Id site = counter->routine->sites[induction->streams[i].at.instruction];
-        guint count =
-            count_one_more(counts, site_in_frame(counter->index->experiment, site, frame));
-        most = MAX(most, count);
+        votes_add(&votes, site_in_frame(counter->index->experiment, site, frame), 1);
     }
-    return most;
+    return votes_for(&votes, votes.leader);
 }
 
 /* The sizes, or-ed, of the scalar accesses that the line of `stream` makes around the loop. */

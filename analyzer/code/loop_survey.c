@@ -62,7 +62,6 @@ LoopSurvey *loop_survey_new(const Selection *selection, double least_share) {
                                                         .line = loop->line,
                                                         .address = loop->address,
                                                         .depth = loop->depth,
-                                                        .innermost = !loop->has_inner,
                                                         .self = self,
                                                         .total = total,
                                                         .traits = traits};

@@ -23,7 +23,6 @@ typedef struct {
      * that is not known. It is negative for a walk downwards. */
     int64_t stride_bytes;
     unsigned access_bytes; /* of one element of that access; 0 if not known */
-    Id stride_site;        /* of that access, within the loop's function; may be 0 */
 } LoopTraits;
 
 typedef struct {
@@ -32,7 +31,6 @@ typedef struct {
     uint32_t line;    /* of its `for` or `do`; 0 without debug information */
     uint64_t address; /* of its first copy's header, in its module */
     uint32_t depth;   /* within its function: 1 is outermost */
-    bool innermost;   /* no loop lies within it, not even an inlined one */
     const Cost *self; /* with what is inlined into it, without inner loops and calls */
     const Cost *total;
     LoopTraits traits;

@@ -181,8 +181,6 @@ static void find_stride(const TraitFinder *finder, const LoopCopy *copy, const L
         return;
     traits->stride_bytes = step / iterations;
     traits->access_bytes = stream->at.access.size < 16 ? stream->at.access.size : 0;
-    traits->stride_site = site_in_frame(routine->experiment, routine->sites[stream->at.instruction],
-                                        &routine->placements[copy->loop].site);
     if (magnitude(traits->stride_bytes) >= CACHELINE_BYTES &&
         2 * bytes_used_per_turn(induction, stream) <= magnitude(step))
         traits->hints |= LOOP_STRIDED;

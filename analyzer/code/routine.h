@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/code/statements.h"
+#include "analyzer/profile.h"
 #include "common/flow/graph.h"
 #include "common/flow/loops.h"
 
@@ -27,13 +28,6 @@ typedef struct {
 /* Fills in `placements`, but for their keys. */
 void routine_place_loops(Routine *routine, const Statements *statements);
 
-/* Counts in a table of direct keys, and gives the new count. */
-static inline guint count_one_more(GHashTable *counts, Id id) {
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GUINT_TO_POINTER(id))) + 1;
-    g_hash_table_insert(counts, GUINT_TO_POINTER(id), GUINT_TO_POINTER(count));
-    return count;
-}
-
 /* Whether two sites lie in one function as called, or inlined, from one place. */
 static inline bool sites_share_frame(const Site *a, const Site *b) {
     return a->function == b->function && a->inlined_at == b->inlined_at;
@@ -41,7 +35,7 @@ static inline bool sites_share_frame(const Site *a, const Site *b) {
 
 /* The site, or the one at which it was inlined, that shares its frame with `like`; or 0. */
 static inline Id site_in_frame(const Experiment *experiment, Id site, const Site *like) {
-    for (unsigned depth = 0; site && depth < 256; depth++) {
+    for (unsigned depth = 0; site && depth < INLINE_DEPTH_LIMIT; depth++) {
         if (sites_share_frame(&experiment->sites.at[site], like))
             return site;
         site = experiment->sites.at[site].inlined_at;

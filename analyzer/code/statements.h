@@ -20,7 +20,6 @@ typedef struct {
 
 Statements statements_new(const Experiment *experiment);
 void statements_clear(Statements *statements);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Statements, statements_clear)
 
 /* These give only statements within the site's function, which may itself be written in a loop as
  * a lambda or an OpenMP region is; or NULL. The first is the innermost that holds the line. */

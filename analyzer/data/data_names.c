@@ -98,8 +98,7 @@ static ObjectName name_block(Namer *namer, const Object *object) {
  */
 static ObjectName name_mapping(Namer *namer, const Object *object) {
     const char *path = experiment_text(namer->profile->experiment, object->path);
-    bool unnamed = !*path || strcmp(path, "[heap]") == 0 || strcmp(path, "//anon") == 0 ||
-                   g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/SYSV");
+    bool unnamed = is_anonymous_memory(path);
     char *name = unnamed ? g_strdup(object->inode ? "shared memory" : "heap or mmap memory")
                          : g_strconcat("mapping of ", path_last_part(path), NULL);
     DataVariable variable = {.object_type = OBJECT_MAPPING, .unnamed = unnamed};

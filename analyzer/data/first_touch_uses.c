@@ -2,7 +2,7 @@
 
 #include "analyzer/data/data_names.h"
 #include "analyzer/data/touches.h"
-#include "analyzer/data/votes.h"
+#include "analyzer/votes.h"
 
 typedef struct {
     Votes touchers, stacks; /* by pages */

@@ -66,9 +66,7 @@ static void put_measures(Report *report, const Footprint *footprint) {
 static void gather(Report *report, Grouping grouping, SampleKey *key_of, void *context) {
     const Query *query = report->selection->query;
     g_autoptr(GArray) all = footprints_new(report->selection, grouping, key_of, context);
-    unsigned top = query->top          ? query->top
-                   : query->for_people ? report->table->default_top
-                                       : TOP_ALL;
+    unsigned top = query_top(query, report->table->default_top);
     report->footprints = footprints_hottest(all, query->min_threads,
                                             grouping == GROUP_BY_KEY || query->sort ? TOP_ALL : top,
                                             &report->table->omitted);
@@ -248,7 +246,7 @@ static void report_functions(Report *report) {
 
 static void note_coverage(const Report *report) {
     const Selection *selection = report->selection;
-    const char *missing = missing_addresses_note(report->profile);
+    const char *missing = missing_addresses_note(selection);
     uint64_t weight = 0;
     FOR_EACH_SELECTED (sample, selection)
         weight += sample_has_address(sample) ? sample->weight : 0;

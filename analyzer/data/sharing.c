@@ -1,5 +1,6 @@
 #include "analyzer/data/sharing.h"
 
+#include "analyzer/cell_format.h"
 #include "analyzer/data/advice.h"
 #include "analyzer/data/data_names.h"
 #include "analyzer/threads/reasons.h"
@@ -38,9 +39,14 @@ static bool any_run_measured(const Profile *profile, uint32_t measured) {
     return false;
 }
 
-const char *missing_addresses_note(const Profile *profile) {
-    if (any_run_measured(profile, MEASURED_ADDRESSES))
-        return NULL;
+const char *missing_addresses_note(const Selection *selection) {
+    if (selection->experiment->samples.count == 1)
+        return "There are no samples, and so no data addresses.";
+    if (any_run_measured(selection->profile, MEASURED_ADDRESSES))
+        return selection_event(selection, 0)->type == EVENT_COUNT
+                   ? "The samples of this event have no data addresses: choose another with "
+                     "--event."
+                   : NULL;
     return "No data addresses were measured: that takes timer samples with registers, or precise "
            "memory events.";
 }
@@ -150,7 +156,7 @@ static gint hotter_line(gconstpointer left, gconstpointer right) {
 static void add_notes(const Search *search) {
     const Profile *profile = search->selection->profile;
     Sharing *sharing = search->sharing;
-    add_note(sharing, missing_addresses_note(profile));
+    add_note(sharing, missing_addresses_note(search->selection));
     if (search->waiting_weight)
         g_ptr_array_add(
             sharing->notes,
@@ -164,8 +170,8 @@ static void add_notes(const Search *search) {
             g_strdup_printf(
                 "Threads contend for %u more cacheline%s, but too few accesses were seen "
                 "to tell for which bytes: record a longer run.",
-                search->unsure_count, search->unsure_count == 1 ? "" : "s"));
-    if (missing_addresses_note(profile) || profile->experiment->threads.count <= 2)
+                search->unsure_count, plural(search->unsure_count)));
+    if (missing_addresses_note(search->selection) || profile->experiment->threads.count <= 2)
         return;
     if (profile->experiment->runs.count == 2 && profile->experiment->runs.at[1].cpus == 1)
         add_note(sharing,

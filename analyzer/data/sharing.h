@@ -36,6 +36,6 @@ Ink verdict_ink(Verdict verdict);
 const char *evidence_name(Evidence evidence);
 
 /* The note for a run that has no data addresses, or NULL. */
-const char *missing_addresses_note(const Profile *profile);
+const char *missing_addresses_note(const Selection *selection);
 /* The note for a report that shows memory of this object, or NULL. */
 const char *unnamed_memory_note(const Profile *profile, Id object);

@@ -44,7 +44,7 @@ static Table *build_sharing(const Selection *selection, GError **error G_GNUC_UN
     if (expand)
         table_add_expansion_columns(table);
     table->default_top = USUAL_TOP / 2;
-    if (!missing_addresses_note(selection->profile))
+    if (!missing_addresses_note(selection))
         table->empty = "No cacheline that takes 0.5% of CPU time is contended.";
 
     g_autoptr(Sharing) sharing = sharing_new(selection);

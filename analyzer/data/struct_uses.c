@@ -2,8 +2,8 @@
 
 #include "analyzer/data/fields.h"
 #include "analyzer/data/touches.h"
-#include "analyzer/data/votes.h"
 #include "analyzer/threads/own_code.h"
+#include "analyzer/votes.h"
 
 enum { MOST_FIELDS = 1024 };
 

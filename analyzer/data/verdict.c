@@ -56,7 +56,7 @@ static void find_contenders(Judgement *judgement, const TouchedLine *line, const
     }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tallies);
-    uint64_t written = 0;
+    uint64_t touched = 0, written = 0;
     for (void *thread, *value; g_hash_table_iter_next(&iterator, &thread, &value);) {
         const Tally *tally = value;
         Contender contender = {GPOINTER_TO_UINT(thread), usual_bytes(tally->touches),
@@ -65,9 +65,8 @@ static void find_contenders(Judgement *judgement, const TouchedLine *line, const
         if (!contender.touched)
             continue;
         g_array_append_val(judgement->contenders, contender);
-        judgement->common_bytes |=
-            (contender.written & judgement->used_bytes) | (contender.touched & written);
-        judgement->used_bytes |= contender.touched;
+        judgement->common_bytes |= (contender.written & touched) | (contender.touched & written);
+        touched |= contender.touched;
         written |= contender.written;
     }
     g_array_sort(judgement->contenders, contender_order);

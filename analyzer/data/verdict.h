@@ -16,7 +16,6 @@ typedef struct {
     Verdict verdict;
     Interleaving interleaving;
     GArray *contenders;    /* in order of thread; their stray accesses are left out */
-    uint64_t used_bytes;   /* by any of them */
     uint64_t common_bytes; /* written by one and touched by another */
 } Judgement;
 

@@ -38,7 +38,8 @@ static void judge_loop(Findings *findings, const SurveyedLoop *loop) {
                                        : "a small part of it"),
                       .advice = "interchange the loops, or change the array's layout, so that the "
                                 "innermost loop walks along neighbouring elements"});
-    else if (traits->hints & LOOP_SCALAR && !(traits->hints & (LOOP_CALL | LOOP_ATOMIC)))
+    else if (findings->selection->is_time && traits->hints & LOOP_SCALAR &&
+             !(traits->hints & (LOOP_CALL | LOOP_ATOMIC)))
         /* The narrowest vectors would halve its time. */
         findings_add(
             findings,
@@ -91,5 +92,6 @@ void find_code_problems(Findings *findings) {
     g_autoptr(LoopSurvey) survey = loop_survey_new(findings->selection, LOOP_PERCENT / 100.0);
     for (size_t i = 0; i < survey->count; i++)
         judge_loop(findings, &survey->loops[i]);
-    find_allocation(findings);
+    if (findings->selection->is_time)
+        find_allocation(findings);
 }

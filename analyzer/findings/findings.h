@@ -23,8 +23,6 @@ typedef struct {
 } Findings;
 
 #define SENTENCE(findings, ...) table_printf((findings)->table, __VA_ARGS__)
-#define TIME_TEXT(ns) FORMATTED(cell_nanoseconds(ns))
-#define SHARE_TEXT(part, whole) FORMATTED(cell_share(part, whole))
 
 /* Whether `ns` is at least this share of the active time, and more than a few samples' worth. */
 bool findings_notable(const Findings *findings, uint64_t ns, double percent);

@@ -38,5 +38,5 @@ unsigned ledger_bin(const Ledger *ledger, uint64_t time_ns);
 /* Shares a stretch out over the bins that it lies in. */
 void ledger_spread(const Ledger *ledger, const Stretch *stretch, double bins[LEDGER_BINS]);
 
-/* From time by Stack: the own function with the most, by the Site of its heaviest stack. */
+/* From time by Stack: the own function with the most, as its heaviest Site. */
 Id ledger_heaviest_site(const Ledger *ledger, const uint64_t *stack_ns, uint64_t *function_ns);

@@ -15,18 +15,12 @@ struct OwnCode {
     uint8_t *of_function;
 };
 
-static const char *const runtime_libraries[] = {
-    "ld-*",         "libc.*",       "libc-2*",      "libm.*",       "libm-2*",   "libmvec*",
-    "libpthread*",  "libdl*",       "librt.*",      "librt-2*",     "libgcc_s*", "libatomic*",
-    "libstdc++*",   "libc++*",      "libgfortran*", "libquadmath*", "libtbb*",   "libptu-agent*",
-    "libjemalloc*", "libtcmalloc*", "libmimalloc*", "libasan*",     "libtsan*",  NULL,
-};
 /* For a runtime that is linked into the program or inlined from its headers. */
 static const char *const runtime_functions[] = {
     "std::*",        "<std::*",          "core::*",  "<core::*",    "alloc::*",  "<alloc::*",
     "__gnu_cxx::*",  "__gthread*",       "__libc_*", "__pthread_*", "pthread_*", "_gfortran_*",
     "operator new*", "operator delete*", "malloc",   "calloc",      "realloc",   "free",
-    "_int_*",        "[omp *",           "_start",   NULL,
+    "_int_*",        "[omp *",           "_start",   "__rust_*",    "__rdl_*",   NULL,
 };
 static const char *const runtime_sources[] = {"*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*",
                                               "/rustc/*", NULL};
@@ -44,8 +38,7 @@ static bool all_programs_installed(const Experiment *experiment) {
 
 static Rank module_rank(const Experiment *experiment, const Module *module, Rank installed) {
     const char *name = module_file_name(experiment, module);
-    if (module->type == MODULE_KERNEL || module->type == MODULE_VDSO ||
-        name_matches(name, runtime_libraries) || is_openmp_library(name) || is_mpi_library(name))
+    if (module->type == MODULE_KERNEL || module->type == MODULE_VDSO || is_runtime_library(name))
         return RANK_RUNTIME;
     return name_matches(experiment_text(experiment, module->path), installed_places) ? installed
                                                                                      : RANK_OWN;

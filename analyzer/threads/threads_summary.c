@@ -1,4 +1,5 @@
 /* Thread time in the summary: the totals of each state, and how many threads worked at once. */
+#include "analyzer/threads/concurrency.h"
 #include "analyzer/threads/totals.h"
 #include "analyzer/threads/views.h"
 
@@ -75,7 +76,7 @@ void threads_summarize(const Selection *selection, Table *summary) {
     if (selection->query->for_people && selection->experiment->threads.count <= 2)
         return;
     g_autoptr(GArray) ranks = totals_by_rank(selection);
-    g_autoptr(GArray) histogram = totals_by_concurrency(selection);
+    g_autoptr(GArray) histogram = concurrency_histogram(selection);
     StateTotals all = {0};
     for (unsigned i = 0; i < ranks->len; i++)
         state_totals_add(&all, &g_array_index(ranks, StateTotals, i));

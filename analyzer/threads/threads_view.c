@@ -1,6 +1,7 @@
 /* The `threads` view: each thread's time by state. */
 #include <math.h>
 
+#include "analyzer/ranks.h"
 #include "analyzer/threads/totals.h"
 #include "analyzer/threads/view_parts.h"
 #include "analyzer/threads/views.h"
@@ -25,10 +26,6 @@ static const Column state_columns[] = {
     {"switches", "Switches", COLUMN_SUMMABLE | COLUMN_OPTIONAL},
     {"states", "", COLUMN_PEOPLE_ONLY | COLUMN_OPTIONAL},
 };
-
-static Cell cell_rank(const Run *run) {
-    return cell_if(run->rank != NO_RANK, cell_id(run->rank));
-}
 
 /* Gives the lifetime within the kept times, which only a thread has. */
 static Cell put_thread(Table *table, const Selection *selection, Id id) {

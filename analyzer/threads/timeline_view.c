@@ -1,6 +1,7 @@
 /* The `timeline` view: spans of each thread's states, or for people a strip for each thread. */
 #include <math.h>
 
+#include "analyzer/ranks.h"
 #include "analyzer/threads/timeline.h"
 #include "analyzer/threads/view_parts.h"
 #include "analyzer/threads/views.h"
@@ -65,7 +66,7 @@ static const Span *draw_thread(Table *table, const Selection *selection, const S
         strip_add(&strip, span->state, step_at(selection, span->to_ns, width) - strip.inks->len);
     }
     table_add_row(table)->target = target_thread(thread);
-    table_put(table, cell_id(thread), cell_if(run->rank != NO_RANK, cell_id(run->rank)),
+    table_put(table, cell_id(thread), cell_rank(run),
               cell_text(profile_thread_name(selection->profile, thread)), cell_strip(strip),
               cell_nanoseconds(running_ns));
     return span;
@@ -89,7 +90,7 @@ static void draw_strips(Table *table, const Selection *selection) {
     while (span < end)
         span = draw_thread(table, selection, span, end, width);
     double step_ms = (double)(selection->to_ns - selection->from_ns) / width / 1e6;
-    strip_note_legend(table, selection->query, "");
+    strip_note_legend(table, selection->query);
     table_note(table, "Each character is what a thread mostly did in %.*f ms; --time zooms in.",
                step_ms < 1 ? 3 : step_ms < 10, step_ms);
 }

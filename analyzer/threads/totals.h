@@ -59,7 +59,3 @@ GArray *totals_by_region(const Selection *selection);
 
 /* By Stack: the body's Function of its innermost region, or 0. Kept with the profile. */
 const Id *regions_of_stacks(const Profile *profile);
-
-/* An array of uint64_t: element k is the wall time in which k threads were working, rather than
- * spinning, blocked or preempted. It ends with the highest k that has any. */
-GArray *totals_by_concurrency(const Selection *selection);

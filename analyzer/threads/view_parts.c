@@ -38,8 +38,8 @@ void strip_add(Strip *strip, ThreadState state, unsigned count) {
     }
 }
 
-void strip_note_legend(Table *table, const Query *query, const char *opening) {
-    g_autoptr(GString) legend = g_string_new(opening);
+void strip_note_legend(Table *table, const Query *query) {
+    g_autoptr(GString) legend = g_string_new(NULL);
     for (ThreadState state = 0; state < STATE_COUNT; state++)
         g_string_append_printf(legend, "%s%s %s", state ? "   " : "",
                                symbol_of(state, query->unicode), thread_state_name(state));

@@ -18,7 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Strip, strip_clear)
 
 /* STATE_COUNT is a blank. */
 void strip_add(Strip *strip, ThreadState state, unsigned count);
-/* Notes what the characters mean, after `opening`. */
-void strip_note_legend(Table *table, const Query *query, const char *opening);
+/* Notes what the characters mean. */
+void strip_note_legend(Table *table, const Query *query);
 
 #define cell_strip(strip) cell_drawing((strip).text->str, (strip).inks->str)

@@ -46,7 +46,7 @@ void objects_free(Objects *objects) {
     g_free(objects);
 }
 
-static bool is_anonymous(const Mapping *mapping) {
+static bool may_be_stack(const Mapping *mapping) {
     return strcmp(mapping->path, "//anon") == 0 || g_str_has_prefix(mapping->path, "[anon");
 }
 
@@ -56,7 +56,7 @@ void objects_see_stack(Objects *objects, const LiveThread *thread, uint64_t stac
     if (thread->tid == thread->process->pid || g_hash_table_contains(objects->stack_of, thread))
         return;
     const Mapping *mapping = address_space_find(thread->process->space, stack_pointer);
-    if (!mapping || !is_anonymous(mapping))
+    if (!mapping || !may_be_stack(mapping))
         return;
     StackPlace claim = {mapping->start, thread->process->id, thread->id};
     StackPlace *place = g_hash_table_lookup(objects->stacks, &claim);
@@ -104,7 +104,7 @@ static Object global_at(Experiment *experiment, const Mapping *image, uint64_t a
  */
 static bool path_is_current(Objects *objects, const LiveProcess *process, const Mapping *mapping) {
     if (!objects->recorder->live || mapping->shared || *mapping->path != '/' ||
-        is_anonymous(mapping))
+        may_be_stack(mapping))
         return true;
     void *key = (void *)(mapping->start ^ (uintptr_t)mapping->path << 16 ^ process->id), *current;
     if (!g_hash_table_lookup_extended(objects->checked_files, key, NULL, &current)) {

@@ -14,7 +14,7 @@ static void *access_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
 
 static void access_record(void *state, LiveThread *thread, const RawRecord *record) {
     Recorder *recorder = state;
-    if (record->kind == RAW_EXIT || (record->kind == RAW_NAME && record->name.exec))
+    if (record->kind == RAW_EXIT || raw_is_exec(record))
         objects_forget(recorder->objects, thread);
 }
 

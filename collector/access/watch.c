@@ -62,7 +62,7 @@ static void close_window(Watching *watching) {
 
 static void watch_record(void *state, LiveThread *thread, const RawRecord *record) {
     Watching *watching = state;
-    if (record->kind != RAW_EXIT && !(record->kind == RAW_NAME && record->name.exec))
+    if (record->kind != RAW_EXIT && !raw_is_exec(record))
         return;
     if (watching->window && window_watches(watching->window, thread))
         close_window(watching);

@@ -24,8 +24,7 @@ static bool open_leader(Watchpoints *watchpoints, pid_t tid) {
     watchpoints->leader_fd = perf_event_open(&watchpoints->attr, tid, -1, -1);
     if (watchpoints->leader_fd < 0)
         return false;
-    for (size_t size = RING_BYTES; size >= PAGE_BYTES && !watchpoints->ring; size /= 2)
-        watchpoints->ring = perf_ring_new(watchpoints->leader_fd, size);
+    watchpoints->ring = perf_ring_new_at_most(watchpoints->leader_fd, RING_BYTES);
     return watchpoints->ring;
 }
 

@@ -16,7 +16,6 @@
 #include "collector/agent/heap_sites.h"
 
 enum {
-    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
     HUGE_BYTES = 256 << 10, /* always logged */
     REGION_COUNT = 1 << (ADDRESS_BITS - SHADOW_REGION_BITS),
     /* Small blocks that are logged and alive at once: their deaths must fit in the mailbox. */

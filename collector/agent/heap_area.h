@@ -15,6 +15,7 @@ enum {
     ADDRESS_BITS = 47,
     SHADOW_REGION_BITS = 28, /* each such region of addresses has its own array of entries */
     SHADOW_SIZE_BITS = 14,   /* blocks of fewer bytes than this can count are small */
+    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
     STAMP_PERIOD_NS = 20 * 1000 * 1000,
     STAMP_BITS = 31,
     STAMP_UNIT_BITS = 20, /* a stamp counts about milliseconds */

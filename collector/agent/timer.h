@@ -26,7 +26,7 @@ bool timer_is_on(void);
 /* Begins to sample a new thread, whose stack has `stack_bytes`. */
 void timer_enter_thread(pid_t parent_tid, size_t stack_bytes, void *signal_stack);
 
-/* These do nothing unless the process is being sampled. */
+/* These do nothing unless the run samples with timers. */
 void timer_before_exec(const char *path, bool followed);
 void timer_before_unload(void);
 void timer_after_unload(void);

@@ -5,6 +5,7 @@
 
 #include "collector/binary/text_symbols.h"
 #include "common/clock.h"
+#include "common/known_names.h"
 
 #define DELETED " (deleted)"
 
@@ -168,12 +169,8 @@ static Id resolve_kernel(Binaries *binaries, bool live, const RawMap *map) {
 }
 
 static bool is_anonymous(const char *path) {
-    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-                                           "/memfd:"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(path, prefixes[i]))
-            return true;
-    return *path != '/' && !g_str_equal(path, "[vdso]");
+    return is_anonymous_memory(path) || g_str_has_prefix(path, "/memfd:") ||
+           (*path != '/' && !g_str_equal(path, "[vdso]"));
 }
 
 static void resolve_unread(Binaries *binaries, const MappedFile *file, pid_t pid, const RawMap *map,

@@ -107,6 +107,10 @@ const uint8_t *binary_bytes(const Binary *binary, uint64_t address, size_t *size
     return segment ? binary->image->bytes + segment->p_offset + (address - segment->p_vaddr) : NULL;
 }
 
+const uint8_t *binary_read(void *binary, uint64_t address, size_t *size) {
+    return binary_bytes(binary, address, size);
+}
+
 bool binary_has_code_at(const Binary *binary, uint64_t address) {
     const GElf_Phdr *segment = segment_at(binary, address);
     return segment && segment->p_flags & PF_X;

@@ -28,6 +28,8 @@ AddressRange binary_extent(const Binary *binary);
 bool binary_file_base(const Binary *binary, AddressRange offsets, uint64_t *base);
 /* The file's bytes from `address` to the end of their segment, or NULL. */
 const uint8_t *binary_bytes(const Binary *binary, uint64_t address, size_t *size);
+/* The same, as a FlowInput's `read`. */
+const uint8_t *binary_read(void *binary, uint64_t address, size_t *size);
 bool binary_has_code_at(const Binary *binary, uint64_t address);
 
 /* Call frame information from `.eh_frame`, and from `.debug_frame` here or in a separate debug

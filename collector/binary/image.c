@@ -15,10 +15,6 @@
 /* Reading more at once would keep the collector from its rings for too long. */
 enum { LARGEST_COPY_BYTES = 16 << 20 };
 
-uint64_t file_modified_ns(const struct stat *status) {
-    return status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec;
-}
-
 char *build_id_text(const uint8_t *bytes, size_t size) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < size; i++)

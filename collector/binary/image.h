@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
+
 typedef struct {
     Elf *elf;
     uint8_t *bytes;
@@ -32,6 +34,5 @@ bool image_is_intact(const Image *image);
 /* The section of that name, if it has contents in this file; else NULL. */
 Elf_Scn *image_section(const Image *image, const char *name, GElf_Shdr *header);
 
-uint64_t file_modified_ns(const struct stat *status);
 /* In hexadecimal. */
 char *build_id_text(const uint8_t *bytes, size_t size);

@@ -3,12 +3,10 @@
 #include "collector/binary/site_map.h"
 #include "common/flow/graph.h"
 
-enum { PART_LIMIT = 8 };
-
 typedef struct {
     Namer *namer;
-    Id codes[PART_LIMIT];
-    CodePart parts[PART_LIMIT];
+    Id codes[MAX_PARTS];
+    CodePart parts[MAX_PARTS];
     size_t count;
     bool has_indirect_jump;
     GArray *jumps; /* of KnownJump */
@@ -26,7 +24,7 @@ static void add_part(Parts *parts, Id id) {
     const Code *code = &parts->namer->experiment->codes.at[id];
     size_t size;
     const uint8_t *bytes = binary_bytes(parts->namer->binary, code->address, &size);
-    if (size < code->size || parts->count == PART_LIMIT || part_holding(parts, code->address))
+    if (size < code->size || parts->count == MAX_PARTS || part_holding(parts, code->address))
         return;
     parts->codes[parts->count] = id;
     parts->parts[parts->count++] = (CodePart){code->address, bytes, code->size};
@@ -45,16 +43,12 @@ static void follow(Parts *parts, const Outline *outline) {
         g_array_append_val(parts->jumps, ((KnownJump){outline->address, 0}));
 }
 
-static const uint8_t *read_binary(void *binary, uint64_t address, size_t *size) {
-    return binary_bytes(binary, address, size);
-}
-
 static void add_jumps(const Parts *parts) {
     FlowInput input = {.parts = parts->parts,
                        .part_count = parts->count,
                        .jumps = (const KnownJump *)parts->jumps->data,
                        .jump_count = parts->jumps->len,
-                       .read = read_binary,
+                       .read = binary_read,
                        .context = parts->namer->binary};
     g_autoptr(FlowGraph) graph = parts->has_indirect_jump ? flow_graph_new(&input) : NULL;
     const KnownJump *jumps = graph ? graph->jumps : input.jumps;

@@ -148,10 +148,6 @@ static void check_transfer(GArray *entries, const Entry *from, uint64_t target, 
         to->obstacle = OBSTACLE_JUMP_TARGET;
 }
 
-static const uint8_t *read_binary(void *binary, uint64_t address, size_t *size) {
-    return binary_bytes(binary, address, size);
-}
-
 static void check_transfers(GArray *entries, Binary *binary, const Entry *from) {
     size_t size;
     CodePart code = {from->address, binary_bytes(binary, from->address, &size),
@@ -167,7 +163,7 @@ static void check_transfers(GArray *entries, Binary *binary, const Entry *from) 
     if (!may_have_table || from->obstacle)
         return;
     g_autoptr(FlowGraph) graph = flow_graph_new(
-        &(FlowInput){.parts = &code, .part_count = 1, .read = read_binary, .context = binary});
+        &(FlowInput){.parts = &code, .part_count = 1, .read = binary_read, .context = binary});
     for (uint32_t i = 0; i < graph->jump_count; i++)
         check_transfer(entries, from, graph->jumps[i].to, false);
 }

@@ -2,7 +2,6 @@
 
 enum {
     MAX_FUNCTION_BYTES = 4 << 20, /* more would hold the collector up until samples are lost */
-    MAX_PARTS = 8,
     MAX_WRAPPER_BYTES = 1024,
 };
 
@@ -34,13 +33,9 @@ static bool find_part(Binary *binary, uint64_t address, CodePart *part) {
     return part->bytes && size >= part->size;
 }
 
-static const uint8_t *read_binary(void *binary, uint64_t address, size_t *size) {
-    return binary_bytes(binary, address, size);
-}
-
 static FlowGraph *build(Binary *binary, const CodePart *parts, size_t count) {
     return flow_graph_new(
-        &(FlowInput){.parts = parts, .part_count = count, .read = read_binary, .context = binary});
+        &(FlowInput){.parts = parts, .part_count = count, .read = binary_read, .context = binary});
 }
 
 static bool part_holds(const CodePart *part, uint64_t address) {

@@ -34,8 +34,7 @@ static bool add_reader(Faults *faults, pid_t pid, int cpu) {
     Reader reader = {.fd = perf_event_open(&faults->attr, pid, cpu, -1)};
     if (reader.fd < 0)
         return false;
-    for (size_t size = RING_BYTES; !reader.ring && size >= PAGE_BYTES; size /= 2)
-        reader.ring = perf_ring_new(reader.fd, size);
+    reader.ring = perf_ring_new_at_most(reader.fd, RING_BYTES);
     g_array_append_val(faults->readers, reader);
     return reader.ring;
 }

@@ -13,7 +13,6 @@
 
 enum {
     STAMPS_KEPT = 16,
-    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
     CHECKS_PER_FLUSH = 128, /* of blocks from the shadow, for whether they are still alive */
 };
 
@@ -288,7 +287,7 @@ static void start(void *state, pid_t pid) {
 
 static void take_record(void *state, LiveThread *thread, const RawRecord *record) {
     Heap *heap = state;
-    bool exec = record->kind == RAW_NAME && record->name.exec;
+    bool exec = raw_is_exec(record);
     if (!exec && record->kind != RAW_EXIT)
         return;
     /* After an exec the old mappings are gone already, so nothing more of that heap is named. */

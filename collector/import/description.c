@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/clock.h"
+#include "common/shell_words.h"
 
 static EventType event_type(const PerfEvent *event) {
     const struct perf_event_attr *attr = &event->attr;
@@ -66,7 +67,7 @@ static char *command_line(const GPtrArray *arguments) {
         first++;
     GString *line = g_string_new(NULL);
     for (unsigned i = first; i < arguments->len; i++)
-        g_string_append_printf(line, "%s%s", i > first ? " " : "", (char *)arguments->pdata[i]);
+        shell_append_word(line, arguments->pdata[i]);
     return g_string_free(line, false);
 }
 

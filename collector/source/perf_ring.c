@@ -30,6 +30,13 @@ PerfRing *perf_ring_new(int fd, size_t size) {
     return ring;
 }
 
+PerfRing *perf_ring_new_at_most(int fd, size_t size) {
+    PerfRing *ring = NULL;
+    for (; !ring && size >= PAGE_BYTES; size /= 2)
+        ring = perf_ring_new(fd, size);
+    return ring;
+}
+
 void perf_ring_free(PerfRing *ring) {
     if (!ring)
         return;

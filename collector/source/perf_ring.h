@@ -14,6 +14,8 @@ typedef struct PerfRing PerfRing;
 /* Maps `size` bytes, a power of two of at least a page. Borrows `fd`. NULL with errno set on
  * failure: EPERM means that the limit on locked memory is reached. */
 PerfRing *perf_ring_new(int fd, size_t size);
+/* Halves the size until it can be locked. */
+PerfRing *perf_ring_new_at_most(int fd, size_t size);
 void perf_ring_free(PerfRing *ring);
 
 /* The oldest record, or NULL. It stays valid, and its space taken, until perf_ring_pop(). */

@@ -72,4 +72,8 @@ typedef struct {
     };
 } RawRecord;
 
+static inline bool raw_is_exec(const RawRecord *record) {
+    return record->kind == RAW_NAME && record->name.exec;
+}
+
 typedef void RawHandler(void *context, const RawRecord *record);

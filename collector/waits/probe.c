@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-
 enum { TEXT_BYTES = 512, COPY_BYTES = 16 * 1024 };
 
 static BlockedCause cause_of(long number) {
@@ -158,10 +156,6 @@ static void remember_place(Probe *probe, const Registers *registers, Id stack) {
     place->stack = stack;
 }
 
-static uint64_t run_now_ns(const Recorder *recorder) {
-    return recorder_time(recorder, clock_now_ns());
-}
-
 /* 0 if the thread has had a CPU since its `turns` were read. */
 static Id read_stack(Recorder *recorder, LiveThread *thread, Registers registers, int counters_fd,
                      uint64_t turns) {
@@ -185,15 +179,15 @@ bool probe_blocked(Probe *probe, Recorder *recorder, Sighting *sighting) {
     char text[TEXT_BYTES];
     Registers registers = {0};
     sighting->turns = call_fd < 0 ? 0 : read_turns(counters_fd);
-    sighting->from_ns = run_now_ns(recorder);
+    sighting->from_ns = recorder_now(recorder);
     probe->refused = !read_text(call_fd, text) && (errno == EPERM || errno == EACCES);
-    sighting->to_ns = run_now_ns(recorder);
+    sighting->to_ns = recorder_now(recorder);
     if (!parse_system_call(text, &sighting->cause, &registers))
         return false;
     sighting->stack = read_stack(recorder, thread, registers, counters_fd, sighting->turns);
     sighting->certain = sighting->stack;
     if (!sighting->turns) /* only the switch records can tell whether it stayed */
-        sighting->to_ns = run_now_ns(recorder);
+        sighting->to_ns = recorder_now(recorder);
     else if (sighting->stack)
         remember_place(probe, &registers, sighting->stack);
     else

@@ -56,14 +56,10 @@ static void *waits_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
     return waits;
 }
 
-static uint64_t run_now_ns(const Waits *waits) {
-    return recorder_time(waits->recorder, clock_now_ns());
-}
-
 static void waits_start(void *state, pid_t pid G_GNUC_UNUSED) {
     Waits *waits = state;
     waits->paused = waits->recorder->paused;
-    waits->schedule = look_schedule(run_now_ns(waits));
+    waits->schedule = look_schedule(recorder_now(waits->recorder));
     waits->has_switches = waits->recorder->experiment->runs.at[1].measured & MEASURED_SWITCHES;
     waits->has_counters =
         probe_counters(&(Probe){.pid = getpid(), .tid = getpid()}, &(SchedulerCounters){0}, false);
@@ -91,7 +87,7 @@ static bool is_polling(const Waits *waits) {
 
 static void poll_counters(Waits *waits, Followed *followed) {
     Ledger *ledger = &followed->ledger;
-    uint64_t now_ns = run_now_ns(waits);
+    uint64_t now_ns = recorder_now(waits->recorder);
     bool with_migrations =
         waits->has_switches && now_ns >= followed->migrations_ns + MIGRATIONS_GAP_NS;
     SchedulerCounters counters = ledger->counters;
@@ -139,9 +135,9 @@ static void forget(Waits *waits, Followed *followed, uint64_t now_ns) {
 
 static LedgerState first_state(const Waits *waits, const RawRecord *record) {
     bool listed = waits->recorder->options->attach_pid && !waits->ticked;
-    return record->kind == RAW_FORK && !listed                        ? LEDGER_READY
-           : record->kind == RAW_NAME && record->name.exec && !listed ? LEDGER_RUNNING
-                                                                      : LEDGER_UNKNOWN;
+    return record->kind == RAW_FORK && !listed ? LEDGER_READY
+           : raw_is_exec(record) && !listed    ? LEDGER_RUNNING
+                                               : LEDGER_UNKNOWN;
 }
 
 /* NULL if there is nothing to follow. An import may list threads that it has no switches of. */
@@ -292,12 +288,12 @@ static uint64_t waits_tick(void *state, uint64_t raw_now_ns) {
     if (waits->paused || waits->following == FOLLOW_NOTHING)
         return NEVER_NS;
     follow_storm(waits, now_ns);
-    uint64_t begin_ns = run_now_ns(waits);
+    uint64_t begin_ns = recorder_now(waits->recorder);
     uint64_t allowed_ns =
         look_schedule_begin(&waits->schedule, &waits->book, now_ns, is_polling(waits));
     if (allowed_ns) {
         look_round(waits, now_ns, allowed_ns);
-        look_schedule_spend(&waits->schedule, run_now_ns(waits) - begin_ns);
+        look_schedule_spend(&waits->schedule, recorder_now(waits->recorder) - begin_ns);
     }
     uint64_t next_ns = waits->schedule.next_ns;
     return next_ns == NEVER_NS ? NEVER_NS : recorder->start_ns + next_ns;

@@ -5,6 +5,9 @@
 #include "common/flow/adjacency.h"
 #include "common/isa/instruction.h"
 
+/* The most that the collector looks for in one function. */
+enum { MAX_PARTS = 8 };
+
 typedef struct {
     uint64_t address;
     const uint8_t *bytes; /* borrowed for as long as the graph */

@@ -1,7 +1,9 @@
 """`ptu collect`: what it records, and that the program stays its own."""
 import os
+import select
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -144,6 +146,25 @@ def test_a_signal_reaches_the_program_once():
             send(ptu.pid, signal.SIGINT)
             assert ptu.wait() == 1
         assert totals()["in_parent"] > 0.3
+
+
+def test_other_signals_are_passed_on():
+    script = "trap 'exit 7' $0; echo ready; for i in $(seq 500); do sleep 0.02; done"
+    for number in (signal.SIGXCPU, signal.SIGWINCH, signal.SIGRTMIN + 1):
+        with start("ptu", "collect", "--", "bash", "-c", script, int(number)) as ptu:
+            ptu.stdout.readline()
+            os.kill(ptu.pid, number)
+            assert ptu.wait() == 7
+
+
+def test_a_pipe_ends_when_the_program_closes_it():
+    reader, writer = os.pipe()
+    with start("ptu", "collect", "--", "bash", "-c", f"exec {writer}>&-; read line",
+               pass_fds=[writer], stdin=subprocess.PIPE) as ptu:
+        os.close(writer)
+        assert select.select([reader], [], [], 30)[0] and os.read(reader, 1) == b""
+    assert ptu.returncode == 1
+    os.close(reader)
 
 
 def test_ctrl_c_ends_the_program_and_keeps_the_experiment():

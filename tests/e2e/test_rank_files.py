@@ -33,6 +33,7 @@ def test_jobs_side_by_side_keep_their_ranks_together():
 def test_a_named_output_gains_the_rank():
     run_jobs(LAUNCHERS["Open MPI"], "1", "-o", "job.ptu")
     assert sorted(os.listdir()) == [f"job.rank{rank}.ptu" for rank in "012"]
+    assert "one experiment" in run("ptu", "diff", "job.rank0.ptu", "job.rank1.ptu", status=2).stderr
 
 
 def test_a_batch_script_is_no_rank():

@@ -67,6 +67,13 @@ def test_false_sharing_in_c():
     expect(CASES, "shared_mapping", "false", "mapping of memfd:counters.*")
 
 
+def test_an_event_without_addresses_gives_no_all_clear():
+    need_perf_event()
+    record(CASES, "fields", options=["-e", "page-faults"])
+    text = run("ptu", "report", "sharing", "--event", "page-faults").stdout
+    assert "no data addresses" in text and "No cacheline" not in text
+
+
 def test_true_sharing():
     need_perf_event()
     expect(CASES, "one_mutex", "true", "ledger.mutex.*")

@@ -1,5 +1,6 @@
 /* Thread states, reasons and the program's own function, on synthetic experiments. */
 #include "analyzer/threads/code_clues.h"
+#include "analyzer/threads/concurrency.h"
 #include "analyzer/threads/timeline.h"
 #include "analyzer/threads/totals.h"
 #include "common/clock.h"
@@ -77,7 +78,7 @@ TEST(concurrency_counts_working_threads) {
     g_autoptr(Profile) profile = two_threads();
     g_autoptr(Query) query = query_new(NULL);
     g_autoptr(Selection) selection = selection_new(profile, query, NULL);
-    g_autoptr(GArray) histogram = totals_by_concurrency(selection);
+    g_autoptr(GArray) histogram = concurrency_histogram(selection);
     assert_int_equal(histogram->len, 2);
     assert_in_range(g_array_index(histogram, uint64_t, 0), 49 * MS, 51 * MS);
     assert_in_range(g_array_index(histogram, uint64_t, 1), 149 * MS, 151 * MS);

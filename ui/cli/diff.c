@@ -41,12 +41,13 @@ static bool parse_percent(const char *option, const char *text, double *percent,
 
 static bool find_files(Request *request, char **words, GError **error) {
     unsigned count = g_strv_length(words);
-    request->files = count == 0   ? newest_experiments(2, error)
-                     : count == 2 ? g_strdupv(words)
-                                  : distinct_experiments(words);
-    return request->files && (g_strv_length(request->files) == 2 ||
-                              usage_failure(error, "name two experiments, the old one first; or "
-                                                   "none, for the newest two"));
+    request->files = count == 0                                      ? newest_experiments(2, error)
+                     : count == 2 && g_str_equal(words[0], words[1]) ? g_strdupv(words)
+                                                                     : distinct_experiments(words);
+    return request->files &&
+           (g_strv_length(request->files) == 2 ||
+            usage_failure(error, "name two experiments, the old one first; or "
+                                 "none, for the newest two. A job's ranks are one experiment"));
 }
 
 static bool parse_request(Request *request, int argc, char **argv, GError **error) {

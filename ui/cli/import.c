@@ -81,7 +81,7 @@ static bool import(const char *input, const char *output, GError **error) {
 static int run(int argc, char **argv, GError **error) {
     g_autofree char *output = NULL;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE, not the next perf.N.ptu",
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE, not the next NAME.N.ptu",
          "FILE"},
         {0},
     };

@@ -9,7 +9,7 @@ void add_query_options(GOptionContext *context, Query *query, const char *const 
 /* Adds -i, which fills `files`. */
 void add_input_option(GOptionContext *context, char ***files);
 
-/* Parses the command line. The arguments that remain go to `words`, to be freed; but those that end
- * in `.ptu` join `files`, if that is given. */
+/* Parses the command line. The arguments that remain go to `words`, to be freed; but those that
+ * name files join `files`, if that is given. */
 bool parse_command_line(GOptionContext *context, int argc, char **argv, char ***words,
                         char ***files, GError **error);

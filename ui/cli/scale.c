@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analyzer/cell_format.h"
 #include "analyzer/scaling.h"
 #include "ui/cli/command.h"
 #include "ui/cli/output.h"
@@ -101,7 +102,7 @@ static bool collect(const Request *request, const char *path, int threads, GErro
                       NULL, NULL, NULL, &status, error))
         return false;
     return !status || failure(error, "the run with %d thread%s failed with status %d", threads,
-                              threads == 1 ? "" : "s",
+                              plural(threads),
                               WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 

@@ -89,7 +89,7 @@ static void write_value_type(Pprof *pprof, unsigned field, const char *name, con
 
 /* Gives the type's name. */
 static const char *write_event_type(Pprof *pprof, unsigned field, unsigned index) {
-    const Event *event = &pprof->experiment->events.at[selection_event_at(pprof->selection, index)];
+    const Event *event = selection_event(pprof->selection, index);
     const char *name = (int)index == selection_clock_index(pprof->selection)
                            ? "cpu"
                            : experiment_text(pprof->experiment, event->name);

@@ -119,7 +119,7 @@ static bool load(Pane *pane, const Query *query, GError **error) {
     int step = step_of(timeline, timeline->cursor_ns);
     timeline->cursor_ns = time_of(timeline, CLAMP(step, 0, timeline->steps - 1) + 0.5);
     timeline->legend = table_new();
-    strip_note_legend(timeline->legend, query, "");
+    strip_note_legend(timeline->legend, query);
     note_unmeasured_states(timeline->legend, selection);
     return true;
 }

@@ -30,3 +30,5 @@ static inline void votes_add(Votes *votes, Id id, uint64_t weight) {
 static inline void votes_clear(Votes *votes) {
     g_clear_pointer(&votes->weights, g_hash_table_unref);
 }
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Votes, votes_clear)

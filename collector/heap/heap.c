@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    HeapTables tables;
+    HeapTables tables; /* zeros until its agent has reported */
     BlockSet logged, mapped;
     BlockSet sighted; /* small blocks that were found in the shadow */
     uint64_t checked_address;
@@ -49,30 +49,39 @@ static void process_heap_free(void *data) {
 }
 
 static ProcessHeap *find_process(Heap *heap, pid_t pid) {
-    return g_hash_table_lookup(heap->processes, GINT_TO_POINTER(pid));
+    ProcessHeap *process = g_hash_table_lookup(heap->processes, GINT_TO_POINTER(pid));
+    return process && process->tables.regions ? process : NULL;
+}
+
+/* Small blocks need no copying: a child has its parent's shadow. */
+static ProcessHeap *add_process(Heap *heap, pid_t pid, pid_t parent_pid, uint64_t time_ns) {
+    Recorder *recorder = heap->recorder;
+    ProcessHeap *process = g_new(ProcessHeap, 1);
+    *process = (ProcessHeap){.logged = block_set_new(recorder),
+                             .mapped = block_set_new(recorder),
+                             .sighted = block_set_new(recorder)};
+    const ProcessHeap *parent = find_process(heap, parent_pid);
+    if (parent) {
+        block_set_inherit(&process->logged, &parent->logged, SMALL_BYTES, time_ns);
+        block_set_inherit(&process->mapped, &parent->mapped, 0, time_ns);
+        process->unloaded_ns = parent->unloaded_ns;
+    }
+    g_hash_table_insert(heap->processes, GINT_TO_POINTER(pid), process);
+    return process;
 }
 
 static void start_process(Heap *heap, const Letter *letter) {
     StartMessage message = *(const StartMessage *)letter->whole;
-    Recorder *recorder = heap->recorder;
+    pid_t pid = letter->header.pid;
     if (!message.tables.regions) {
         heap->bypassed = true;
         return;
     }
-    recorder_run(recorder)->measured |= MEASURED_HEAP;
-    ProcessHeap *process = g_new(ProcessHeap, 1);
-    *process = (ProcessHeap){.tables = message.tables,
-                             .logged = block_set_new(recorder),
-                             .mapped = block_set_new(recorder),
-                             .sighted = block_set_new(recorder)};
-    /* Small blocks need no copying: the child has its parent's shadow. */
-    const ProcessHeap *parent = find_process(heap, message.parent_pid);
-    if (parent) {
-        block_set_inherit(&process->logged, &parent->logged, SMALL_BYTES, letter->header.time_ns);
-        block_set_inherit(&process->mapped, &parent->mapped, 0, letter->header.time_ns);
-        process->unloaded_ns = parent->unloaded_ns;
-    }
-    g_hash_table_insert(heap->processes, GINT_TO_POINTER(letter->header.pid), process);
+    recorder_run(heap->recorder)->measured |= MEASURED_HEAP;
+    ProcessHeap *process = g_hash_table_lookup(heap->processes, GINT_TO_POINTER(pid));
+    if (!process || process->tables.regions || !message.parent_pid)
+        process = add_process(heap, pid, message.parent_pid, letter->header.time_ns);
+    process->tables = message.tables;
 }
 
 static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter) {
@@ -287,6 +296,12 @@ static void start(void *state, pid_t pid) {
 
 static void take_record(void *state, LiveThread *thread, const RawRecord *record) {
     Heap *heap = state;
+    /* By the time that a child gets to report, its parent may have freed what it inherited. */
+    if (record->kind == RAW_FORK && record->pid != record->parent.pid) {
+        advance(heap, record->time_ns);
+        if (!find_process(heap, record->pid))
+            add_process(heap, record->pid, record->parent.pid, record->time_ns);
+    }
     bool exec = raw_is_exec(record);
     if (!exec && record->kind != RAW_EXIT)
         return;

@@ -34,9 +34,9 @@ def overhead() -> None:
 def locks() -> None:
     """A program that does little but wait for a lock and a condition"""
     program = ["handoff"]
+    with_switches = perf_record(program, [*PERF_WHOLE_STACKS, "--switch-events"])
     floor, perf, ptu = slowdowns(
-        program, [perf_record(program), perf_record(program, [*PERF_WHOLE_STACKS, "--switch-events"]),
-                  ptu_collect(program)], 9)
+        program, [perf_record(program), with_switches, ptu_collect(program)], 9)
     show("slow-down under perf without stacks", f"{floor:.1f}%")
     show("under perf, with stacks and switches", f"{perf:.1f}%")
     show("under ptu", f"{ptu:.1f}%")

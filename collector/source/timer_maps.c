@@ -6,6 +6,8 @@
 
 /* Following a heap that grows all the time may take one part in this many of the time. */
 enum { READING_SHARE = 300 };
+/* That share of so much time may be taken at once, as a program that loads its libraries needs. */
+#define SAVINGS_NS SECOND_NS
 
 char *timer_message_text(const Letter *letter) {
     const TextMessage *message = letter->whole;
@@ -74,5 +76,6 @@ void timer_maps_update(TimerMaps *maps, Recorder *recorder, Inbox *inbox, const 
         return;
     proc_parse_maps(text, sample->pid, sample->time_ns, add_if_new, recorder);
     maps->size_pages = size_pages;
-    maps->rest_until_ns = now_ns + reading_ns * READING_SHARE;
+    maps->rest_until_ns =
+        MAX(maps->rest_until_ns, now_ns - MIN(SAVINGS_NS, now_ns)) + reading_ns * READING_SHARE;
 }

@@ -45,7 +45,8 @@ def test_the_program_inherits_nothing_of_the_collector():
 
 def test_the_environment_is_not_recorded():
     collect(processes(), "fork", env={"TOKEN": "hunter2-secret"})
-    assert "hunter2" not in str(report("summary")) and b"hunter2" not in Path("run.ptu").read_bytes()
+    assert "hunter2" not in str(report("summary"))
+    assert b"hunter2" not in Path("run.ptu").read_bytes()
 
 
 def test_a_program_that_cannot_start_leaves_files_alone():

@@ -109,7 +109,8 @@ def test_a_project_runs_only_when_named():
 def test_a_bad_set_up_names_its_cause():
     for old, new, cause in (("folder", "flder", "no key `flder`"), ("100", "often", "`often`"),
                             ("greet]", "great]", "it has great, never"), ("OTHER=1", "X", "NAME="),
-                            ("day'", "day", "environment"), ("= place", "= gone", "no such folder")):
+                            ("day'", "day", "environment"),
+                            ("= place", "= gone", "no such folder")):
         Path("ptu.ini").write_text(SETUP.replace(old, new))
         done = run("ptu", "collect", "--project", "greet", status=None)
         assert done.returncode and cause in done.stderr, done.stderr

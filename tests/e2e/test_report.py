@@ -111,7 +111,7 @@ def test_a_killed_collector_leaves_a_report():
             time.sleep(0.1)
         collector.kill()
         collector.communicate()
-    assert by_function("hotspots")["steady"]["self_samples"] > 100
+    assert by_function("hotspots")["steady"]["self_seconds"] > 0.1
 
 
 def diff(*arguments):

@@ -3,8 +3,8 @@ import os
 import re
 from pathlib import Path
 
-from harness import (PROGRAMS, Skip, build, collect, folded, need, need_perf_event, plain_only,
-                     run, summary)
+from harness import (PROGRAMS, Skip, build, collect, folded, has_perf_event, need, need_perf_event,
+                     plain_only, run, summary)
 
 TRUNCATED = "[truncated]"
 
@@ -67,7 +67,8 @@ def test_megabyte_frame_in_a_thread():
 def test_megabyte_frames_that_take_turns():
     run_case("sweeps", seconds=1)
     for axis in "xyz":
-        expect("main", "sweeps", f"sweep_{axis}", whole=0.6)
+        # CPU timers give a quarter of the samples, and so less evidence of each caller.
+        expect("main", "sweeps", f"sweep_{axis}", whole=0.6 if has_perf_event() else 0.3)
 
 
 def test_megabyte_frame_with_timers():
@@ -250,9 +251,9 @@ def test_clang_on_templates():
 @plain_only
 def test_xz_and_python():
     need("xz", "python3")
-    Path("input").write_bytes(os.urandom(1 << 19).hex().encode())
+    Path("input").write_bytes(os.urandom(1 << 21).hex().encode())
     collect("sh", "-c", "exec xz < input > output")
     assert whole_share() >= 0.99
-    collect("python3", "-c", "import json, re\nfor i in range(150000):\n"
+    collect("python3", "-c", "import json, re\nfor i in range(800000):\n"
             "    re.sub('[0-9]', 'x', json.dumps(sorted([i, 3, 2], key=lambda n: -n)))")
     assert whole_share() >= 0.99

@@ -1,4 +1,5 @@
 """What collecting costs the program, the user and the disk."""
+import subprocess
 import time
 
 from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, medians, megabytes, perf_record,
@@ -90,7 +91,7 @@ def noting_exit(command: Command) -> Command:
 
 def seconds_to_report(record: Command, report: Command) -> float:
     exit_time = float(run(record).output)
-    run(report, keep_output=False)
+    subprocess.run(report, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return time.time() - exit_time
 
 

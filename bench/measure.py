@@ -28,6 +28,7 @@ class Outcome:
 
 
 def run(command: Command, keep_output: bool = True) -> Outcome:
+    os.sync()  # or the writing back of one command's large file would disturb the next
     with open("errors.txt", "w+") as errors:
         start = time.monotonic()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors,

@@ -167,6 +167,13 @@ static bool belongs_further_out(const Placer *placer, uint32_t loop, const Site 
     if (is_statement_line(placer, caller) && !claimed_from_outside(placer, loop, caller))
         return true;
     Spread own = own_spread(placer, loop, site, NULL);
+    /* If the call is a loop's whole body, no instruction may be left to the caller. The file has no
+     * loop at these lines, and a macro's would have only one. */
+    const Statement *around = statement_at(placer->statements, caller);
+    Site head = {caller->function, caller->file, around ? around->is.line : 0, caller->inlined_at};
+    if (around && site->file == caller->file && own.first != own.last &&
+        !claimed_from_outside(placer, loop, &head))
+        return true;
     return 2 * own.inside < own.all;
 }
 

@@ -102,7 +102,7 @@ def test_matmul_by_clang():
 def test_every_loop_of_sp_is_at_a_for():
     need_perf_event()
     for compiler, level in (("gcc", "-O2"), ("clang", "-O3")):
-        collect(sample("sp", level, compiler=compiler), "S", "tuned", env={"OMP_NUM_THREADS": "1"})
+        collect(sample("sp", level, compiler=compiler), "W", "tuned")
         loops = [row for row in rows("loops") if row["module"] == "sp"]
         assert len(loops) > 10
         for row in loops:

@@ -25,7 +25,7 @@ def test_pprof_has_the_costs_of_the_report():
     assert {name: (int(flat), int(cum)) for flat, cum, name in found if name.startswith("f")
             and len(name) < 4} == {name: (self[name], total[name]) for name in total
                                    if name.startswith("f") and len(name) < 4}
-    assert sum(int(flat) for flat, _, _ in found) == sum(self.values())
+    assert sum(int(flat) for flat, _, _ in found) == summary()["samples"]
 
 
 def test_a_trace_nests_and_adds_up():

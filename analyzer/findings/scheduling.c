@@ -33,7 +33,8 @@ static void find_oversubscription(Findings *findings) {
         runnable_ns += ledger->runnable_ns[bin];
         crowded_ns += ledger->bin_ns;
     }
-    if (!findings_notable(findings, excess_ns, OVERSUBSCRIPTION_PERCENT)) {
+    uint64_t ns = excess_ns < (double)preempted_ns ? (uint64_t)excess_ns : preempted_ns;
+    if (!findings_notable(findings, ns, OVERSUBSCRIPTION_PERCENT)) {
         table_note(findings->table,
                    "Threads were kept from a CPU for %s, by other programs, a quota or each other; "
                    "waits that this explains give no finding.",
@@ -44,7 +45,7 @@ static void find_oversubscription(Findings *findings) {
         findings,
         (Finding){
             .kind = "oversubscription",
-            .ns = MIN(excess_ns, preempted_ns),
+            .ns = ns,
             .target = at_hottest_place(findings),
             .evidence =
                 SENTENCE(findings,

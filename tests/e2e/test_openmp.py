@@ -3,7 +3,7 @@
 Amounts are checked with passive waiting, which does not depend on having a CPU to spin on.
 """
 from harness import (build, collect, folded, line_of, need_cpus, need_perf_event, plain_only, rows,
-                     sample, SAMPLES)
+                     sample, SAMPLES, Skip)
 
 SOURCE = "threads/constructs.c"
 COMPILERS = ("gcc", "clang")
@@ -12,6 +12,15 @@ COMPILERS = ("gcc", "clang")
 def profile(case, compiler, *flags, policy="passive"):
     collect(build(SOURCE, "-fopenmp", *flags, compiler=compiler), case,
             env={"OMP_WAIT_POLICY": policy})
+
+
+def profile_side_by_side(*arguments, **options):
+    """Who waits for whom is known only if both threads had a CPU, so a crowded run is redone."""
+    for _ in range(4):
+        profile(*arguments, **options)
+        if sum(row["preempted_seconds"] or 0 for row in rows("threads")) < 0.05:
+            return
+    raise Skip("other programs kept the CPUs busy")
 
 
 def region(function, mark):
@@ -27,7 +36,7 @@ def samples_with(stacks, *functions):
 
 
 def check_phases(compiler, *flags):
-    profile("phases", compiler, *flags)
+    profile_side_by_side("phases", compiler, *flags)
     found = waits()
     assert found["serial", "omp idle"] > 0.1, found
     assert found[region("slow_opener", "slow opener"), "omp end barrier"] > 0.1, found
@@ -62,7 +71,7 @@ def test_constructs_are_named():
         for policy in ("passive", "active"):
             if policy == "active":
                 need_cpus(2)
-            profile("locks", compiler, policy=policy)
+            profile_side_by_side("locks", compiler, policy=policy)
             found = waits()
             assert {("orphan", "omp barrier"), (body, "omp critical"), (body, "omp lock"),
                     (body, "omp end barrier")} <= set(found), (compiler, policy, found)

@@ -1,6 +1,7 @@
 #include "analyzer/data/footprints.h"
 
 #include "analyzer/data/data_names.h"
+#include "common/arithmetic.h"
 
 /* A map from a key and a place to a footprint. There may be an entry for every sample, so it is
  * flat. */
@@ -8,19 +9,24 @@ typedef struct {
     LinePlace place;
     uint32_t key;
     uint32_t footprint; /* one more than its index; 0 in a free slot */
+    uint64_t lines;     /* a bit for each line of the place's page that was touched */
 } Slot;
+G_STATIC_ASSERT(PAGE_BYTES / CACHELINE_BYTES <= 64);
 
 typedef struct {
     Slot *slots;
     size_t size, count;
 } Seen;
 
+/* The places of a process have a map to themselves, which stays in the caches while it runs. */
+enum { PLACE_MAPS = 1024 };
+
 typedef struct {
     const Selection *selection;
     const DataNames *names;
     Grouping grouping;
     GArray *footprints;
-    Seen keys, pages, lines, threads;
+    Seen keys, threads, places[PLACE_MAPS];
 } Census;
 
 static Slot *probe(const Seen *seen, uint32_t key, LinePlace place) {
@@ -45,7 +51,7 @@ static Slot *see(Seen *seen, uint32_t key, LinePlace place) {
     }
     Slot *slot = probe(seen, key, place);
     if (!slot->footprint) {
-        *slot = (Slot){place, key, 0};
+        *slot = (Slot){.place = place, .key = key};
         seen->count++;
     }
     return slot;
@@ -61,35 +67,34 @@ static uint32_t start_footprint(Census *census, uint32_t key, const Sample *samp
     return census->footprints->len;
 }
 
-/* The footprint of a line that is seen for the first time. */
-static uint32_t add_line(Census *census, uint32_t key, LinePlace place, const Sample *sample) {
-    place.offset -= place.offset % PAGE_BYTES;
-    Slot alone = {0};
-    Slot *page = census->grouping == GROUP_BY_CACHELINE ? &alone : see(&census->pages, key, place);
-    if (!page->footprint) {
+/* Counts the sample's line and page if they are new to its footprint, whose number it gives. */
+static uint32_t add_place(Census *census, uint32_t key, const Sample *sample) {
+    LinePlace place = sample_place(census->selection->experiment, sample);
+    uint64_t line = UINT64_C(1) << place.offset % PAGE_BYTES / CACHELINE_BYTES;
+    if (census->grouping != GROUP_BY_CACHELINE)
+        place.offset -= place.offset % PAGE_BYTES;
+    Slot *slot = see(&census->places[(place.device + place.inode) % PLACE_MAPS], key, place);
+    if (!slot->footprint) {
         Slot *group =
-            census->grouping == GROUP_BY_KEY ? see(&census->keys, key, (LinePlace){0}) : page;
+            census->grouping == GROUP_BY_KEY ? see(&census->keys, key, (LinePlace){0}) : slot;
         if (!group->footprint)
             group->footprint = start_footprint(census, key, sample);
-        page->footprint = group->footprint;
-        footprint_at(census, page->footprint)->pages++;
+        slot->footprint = group->footprint;
+        footprint_at(census, slot->footprint)->pages++;
     }
-    footprint_at(census, page->footprint)->cachelines++;
-    return page->footprint;
+    footprint_at(census, slot->footprint)->cachelines += !(slot->lines & line);
+    slot->lines |= line;
+    return slot->footprint;
 }
 
 static void add_sample(Census *census, uint32_t key, const Sample *sample) {
     const Experiment *experiment = census->selection->experiment;
-    LinePlace place = sample_place(experiment, sample);
-    Slot *line = see(&census->lines, key, place);
-    if (!line->footprint)
-        line->footprint = add_line(census, key, place, sample);
-    Footprint *footprint = footprint_at(census, line->footprint);
+    uint32_t number = add_place(census, key, sample);
+    Footprint *footprint = footprint_at(census, number);
     if (sample->thread != footprint->sample->thread) {
-        Slot *thread =
-            see(&census->threads, line->footprint, (LinePlace){.device = sample->thread});
+        Slot *thread = see(&census->threads, number, (LinePlace){.device = sample->thread});
         footprint->threads += !thread->footprint;
-        thread->footprint = line->footprint;
+        thread->footprint = number;
     }
     const ObjectName *names = census->names->objects;
     footprint->mixed |= names[sample->object].variable != names[footprint->sample->object].variable;
@@ -111,17 +116,15 @@ GArray *footprints_new(const Selection *selection, Grouping grouping, SampleKey 
         if (sample_has_address(sample) && selection_keeps(selection, sample))
             add_sample(&census, key_of ? key_of(context, sample) : 0, sample);
     g_free(census.keys.slots);
-    g_free(census.pages.slots);
-    g_free(census.lines.slots);
     g_free(census.threads.slots);
+    for (unsigned i = 0; i < PLACE_MAPS; i++)
+        g_free(census.places[i].slots);
     return census.footprints;
 }
 
 static gint hotter_footprint(gconstpointer left, gconstpointer right) {
     const Footprint *a = left, *b = right;
-    if (a->weight != b->weight)
-        return a->weight > b->weight ? -1 : 1;
-    return (a->samples < b->samples) - (a->samples > b->samples);
+    return ORDER(b->weight, a->weight) ?: ORDER(b->samples, a->samples);
 }
 
 GArray *footprints_hottest(const GArray *all, unsigned least_threads, unsigned top,

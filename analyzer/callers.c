@@ -1,6 +1,7 @@
 /* The `callers` view: a function between those that call it and those that it calls. */
 #include "analyzer/costs.h"
 #include "analyzer/function_names.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/view.h"
 
 /* A call from one of the named functions to another, as to an OpenMP body, stays inside them. */
@@ -29,12 +30,10 @@ static void add_rows(Table *table, const Selection *selection, const char *relat
     for (Id id = 0; id < costs_key_count(costs); id++) {
         if (!costs_has(costs, id))
             continue;
-        const Function *function = &selection->experiment->functions.at[id];
         Row *row = table_add_row(table);
-        row->target = target_line(id, function->file, function->line);
         row->ink = keys.key_of == self_key ? INK_STRONG : INK_PLAIN;
-        table_put(table, cell_text(relation), cell_name(profile_function_name(profile, id)),
-                  cell_if(id, cell_text(profile_module_name(profile, function->module))));
+        table_put(table, cell_text(relation));
+        row->target = table_put_function(table, profile, id);
         table_put_costs(table, costs, id);
     }
 }

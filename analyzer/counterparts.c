@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "common/arithmetic.h"
+
 struct Counterparts {
     const Profile *profiles[VERSION_COUNT];
     const char *renamed[VERSION_COUNT]; /* the one program that the other profile lacks, or NULL */
@@ -38,7 +40,7 @@ static void append_module(GString *key, const Counterparts *counterparts, Versio
 
 static int compare_lines(const void *first, const void *second) {
     const Function *a = *(Function *const *)first, *b = *(Function *const *)second;
-    return (a->line > b->line) - (a->line < b->line);
+    return ORDER(a->line, b->line);
 }
 
 /* An array of functions, in order of line, for each module, name and kind. */

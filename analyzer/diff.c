@@ -9,6 +9,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyzer/run_facts.h"
+#include "common/arithmetic.h"
+
 const char *const diff_keys[] = {"function", "module",  "line", "loop",
                                  "thread",   "process", "rank", NULL};
 
@@ -156,7 +159,7 @@ static int compare_changes(const void *first, const void *second) {
     if (is_significant(a) != is_significant(b))
         return is_significant(b) - is_significant(a);
     double a_size = fabs(delta_of(a, RANKING)), b_size = fabs(delta_of(b, RANKING));
-    return (a_size < b_size) - (a_size > b_size);
+    return ORDER(b_size, a_size);
 }
 
 static void set_margin(const Diff *diff, Change *change, double deviations) {
@@ -177,8 +180,7 @@ static void judge_changes(Diff *diff) {
 }
 
 static Cell measure_cell(const char *measure, double value) {
-    return strcmp(measure, "seconds") ? cell_signed(CLAMP(value, -9e18, 9e18))
-                                      : cell_seconds(value);
+    return strcmp(measure, "seconds") ? cell_estimate(value) : cell_seconds(value);
 }
 
 static void add_measure_columns(Table *table, const char *measure, bool titled, unsigned flags) {
@@ -298,11 +300,14 @@ static void add_notes(Table *table, const Diff *diff) {
     if (profile_measured(diff->selections[OLD]->profile, MEASURED_KERNEL) !=
         profile_measured(diff->selections[NEW]->profile, MEASURED_KERNEL))
         table_note(table, "Only one of the runs has samples in the kernel.");
-    for (Version version = OLD; version < VERSION_COUNT; version++)
-        FOR_EACH_RECORD (run, diff->selections[version]->experiment->runs)
+    for (Version version = OLD; version < VERSION_COUNT; version++) {
+        const Experiment *experiment = diff->selections[version]->experiment;
+        note_missing_data(table, experiment, version == OLD ? "Old run: " : "New run: ");
+        FOR_EACH_RECORD (run, experiment->runs)
             if (run->lost_samples || run->throttled_ns)
                 table_note(table, "The %s run lost samples, so its costs are too low.",
                            version == OLD ? "old" : "new");
+    }
 }
 
 static Table *build_table(Diff *diff, bool for_people, Growth *growth) {

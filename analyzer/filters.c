@@ -4,13 +4,12 @@
 #include "analyzer/suggest.h"
 #include "common/error.h"
 
-#include <fnmatch.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Marks the records that one value of a filter names. */
-typedef bool Matcher(const Profile *profile, const char *value, bool *matches, GError **error);
+#include "common/arithmetic.h"
 
 typedef struct {
     guint64 first, last;
@@ -44,7 +43,7 @@ static bool numbers_hold(const GArray *ranges, uint64_t number) {
 
 static bool typed_matches(Suggestion *typed, const char *name) {
     suggestion_consider(typed, name);
-    return !strcmp(typed->typed, name) || !fnmatch(typed->typed, name, 0);
+    return typed_name_matches(typed->typed, name);
 }
 
 static bool nothing_named(const char *kind, const Suggestion *typed, GError **error) {
@@ -106,27 +105,24 @@ static bool match_cpus(const Profile *profile, const char *value, bool *matches,
     return true;
 }
 
-/* By path, name or glob; failing that, `libc` and `libc.so` name libc.so.6. */
 static bool match_modules(const Profile *profile, const char *value, bool *matches,
                           GError **error) {
     const Experiment *experiment = profile->experiment;
     Suggestion typed = {.typed = value};
-    size_t length = strlen(value);
     bool found = false;
     for (int by_stem = 0; by_stem < 2 && !found; by_stem++)
         for (Id id = 0; id < experiment->modules.count; id++) {
             const char *name = profile_module_name(profile, id);
             const char *path = experiment_text(experiment, experiment->modules.at[id].path);
-            if (by_stem ? g_str_has_prefix(name, value) && strchr(".-", name[length])
-                        : typed_matches(&typed, name) || (length && !strcmp(path, value)))
+            suggestion_consider(&typed, name);
+            if (typed_module_matches(value, *path ? path : name, by_stem))
                 found = matches[id] = true;
         }
     return found || nothing_named("module", &typed, error);
 }
 
-/* Without values, all `count` records match. */
-static bool *match_any(const Profile *profile, char **values, Matcher *match, size_t count,
-                       GError **error) {
+bool *filter_matches(const Profile *profile, char **values, Matcher *match, size_t count,
+                     GError **error) {
     g_autofree bool *matches = memset(g_new(bool, count), !values, count);
     for (char **value = values; value && *value; value++)
         if (!match(profile, *value, matches, error))
@@ -135,29 +131,29 @@ static bool *match_any(const Profile *profile, char **values, Matcher *match, si
 }
 
 bool *filter_runs(const Profile *profile, const Query *query, GError **error) {
-    return match_any(profile, query->filters[FILTER_RANK], match_runs,
-                     profile->experiment->runs.count, error);
+    return filter_matches(profile, query->filters[FILTER_RANK], match_runs,
+                          profile->experiment->runs.count, error);
 }
 
 bool *filter_modules(const Profile *profile, const Query *query, GError **error) {
-    return match_any(profile, query->filters[FILTER_MODULE], match_modules,
-                     profile->experiment->modules.count, error);
+    return filter_matches(profile, query->filters[FILTER_MODULE], match_modules,
+                          profile->experiment->modules.count, error);
 }
 
 bool *filter_functions(const Profile *profile, const Query *query, GError **error) {
-    return match_any(profile, query->filters[FILTER_FUNCTION], functions_match,
-                     profile->experiment->functions.count, error);
+    return filter_matches(profile, query->filters[FILTER_FUNCTION], functions_match,
+                          profile->experiment->functions.count, error);
 }
 
 bool *filter_threads(const Profile *profile, const Query *query, GError **error) {
     const Experiment *experiment = profile->experiment;
     g_autofree bool *runs = filter_runs(profile, query, error);
     g_autofree bool *processes =
-        runs ? match_any(profile, query->filters[FILTER_PROCESS], match_processes,
-                         experiment->processes.count, error)
+        runs ? filter_matches(profile, query->filters[FILTER_PROCESS], match_processes,
+                              experiment->processes.count, error)
              : NULL;
-    bool *threads = processes ? match_any(profile, query->filters[FILTER_THREAD], match_threads,
-                                          experiment->threads.count, error)
+    bool *threads = processes ? filter_matches(profile, query->filters[FILTER_THREAD],
+                                               match_threads, experiment->threads.count, error)
                               : NULL;
     for (Id id = 1; threads && id < experiment->threads.count; id++) {
         Id process = experiment->threads.at[id].process;
@@ -187,7 +183,7 @@ bool *filter_stacks(const Profile *profile, const Query *query, GError **error) 
 }
 
 bool *filter_cpus(const Profile *profile, const Query *query, GError **error) {
-    return match_any(profile, query->filters[FILTER_CPU], match_cpus, CPU_LIMIT, error);
+    return filter_matches(profile, query->filters[FILTER_CPU], match_cpus, CPU_LIMIT, error);
 }
 
 /* Empty text leaves `seconds` as it is. */
@@ -218,7 +214,7 @@ static bool parse_range(const Profile *profile, const char *text, TimeRange *ran
 
 static int compare_ranges(const void *first, const void *second) {
     const TimeRange *a = first, *b = second;
-    return (a->from_ns > b->from_ns) - (a->from_ns < b->from_ns);
+    return ORDER(a->from_ns, b->from_ns);
 }
 
 TimeRange *filter_times(const Profile *profile, const Query *query, unsigned *count,
@@ -240,4 +236,30 @@ TimeRange *filter_times(const Profile *profile, const Query *query, unsigned *co
             ranges[(*count)++] = ranges[i];
     }
     return g_steal_pointer(&ranges);
+}
+
+static char *filter_value(const Profile *profile, const Target *target) {
+    const Experiment *experiment = profile->experiment;
+    switch (target->filter) {
+    case FILTER_NONE:
+    case FILTER_FUNCTION:
+        return target->function ? function_pattern(profile, target->function) : NULL;
+    case FILTER_PROCESS:
+        return g_strdup_printf("%u", experiment->processes.at[target->number].pid);
+    case FILTER_MODULE:
+        return g_strdup(profile_module_name(profile, target->number));
+    case FILTER_CACHELINE:
+        return g_strdup_printf("0x%" PRIx64, target->number);
+    case FILTER_VARIABLE:
+        return g_strdup(target->text);
+    default:
+        return g_strdup_printf("%" PRIu64, target->number);
+    }
+}
+
+bool query_narrow(Query *query, const Profile *profile, const Target *target) {
+    g_autofree char *value = filter_value(profile, target);
+    if (value)
+        query_add_filter(query, target->filter ? target->filter : FILTER_FUNCTION, value);
+    return value != NULL;
 }

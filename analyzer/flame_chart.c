@@ -53,8 +53,7 @@ static void add_sample(FlameChart *chart, Id stack, uint64_t start_ns, uint64_t 
 
 const GArray *flame_chart_of_thread(FlameChart *chart, Id thread) {
     const Selection *selection = chart->selection;
-    uint32_t frequency_hz = profile_thread_run(selection->profile, thread)->frequency_hz;
-    uint64_t period_ns = frequency_hz ? SECOND_NS / frequency_hz : MILLISECOND_NS, end_ns = 0;
+    uint64_t period_ns = run_period_ns(profile_thread_run(selection->profile, thread)), end_ns = 0;
     g_array_set_size(chart->calls, 0);
     g_array_set_size(chart->open, 0);
     FOR_EACH_OF_THREAD (id, chart->order, thread) {

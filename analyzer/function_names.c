@@ -9,14 +9,10 @@
 
 typedef enum { MATCH_EXACT, MATCH_BARE, MATCH_UNSCOPED, MATCH_GLOB, MATCH_COUNT } Match;
 
-static const char *source_name(const Profile *profile, Id function) {
-    return experiment_text(profile->experiment, profile->experiment->functions.at[function].name);
-}
-
 static void *build_bare_names(const Profile *profile) {
     char **names = g_new0(char *, profile->experiment->functions.count + 1);
     for (Id function = 0; function < profile->experiment->functions.count; function++)
-        names[function] = name_bare(source_name(profile, function));
+        names[function] = name_bare(function_source_name(profile->experiment, function));
     return names;
 }
 
@@ -29,7 +25,8 @@ static bool function_matches(const Profile *profile, Id function, const char *na
     const char *shown = profile_function_name(profile, function);
     switch (match) {
     case MATCH_EXACT:
-        return !strcmp(shown, name) || !strcmp(source_name(profile, function), name);
+        return !strcmp(shown, name) ||
+               !strcmp(function_source_name(profile->experiment, function), name);
     case MATCH_BARE:
         return !strcmp(bare_name(profile, function), name);
     case MATCH_UNSCOPED:

@@ -1,6 +1,7 @@
 /* The `hotspots` view: costs by one key of the code or of who ran it. */
 #include "analyzer/code/hooks.h"
 #include "analyzer/costs.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/numbering.h"
 #include "analyzer/ranks.h"
 #include "analyzer/view.h"
@@ -15,25 +16,14 @@ typedef struct {
     Target (*put)(Table *table, const Profile *profile, uint32_t key);
 } Grouping;
 
-static Cell text_of(const Profile *profile, Id string) {
-    return cell_if(string, cell_text(experiment_text(profile->experiment, string)));
-}
-
-static void put_function_name(Table *table, const Profile *profile, Id function) {
-    Id module = profile->experiment->functions.at[function].module;
-    table_put(table, cell_name(profile_function_name(profile, function)),
-              cell_if(function, cell_text(profile_module_name(profile, module))));
-}
-
 static void put_file_and_line(Table *table, const Profile *profile, Id file, uint32_t line) {
     table_put(table, cell_path(experiment_text(profile->experiment, file)), cell_line(line));
 }
 
 static Target put_function(Table *table, const Profile *profile, Id id) {
-    const Function *function = &profile->experiment->functions.at[id];
-    put_function_name(table, profile, id);
-    put_file_and_line(table, profile, function->file, function->line);
-    return target_line(id, function->file, function->line);
+    Target target = table_put_function(table, profile, id);
+    put_file_and_line(table, profile, target.file, target.line);
+    return target;
 }
 
 static uint32_t module_key(const Profile *profile, const Frame *frame,
@@ -43,7 +33,7 @@ static uint32_t module_key(const Profile *profile, const Frame *frame,
 
 static Target put_module(Table *table, const Profile *profile, Id module) {
     table_put(table, cell_text(profile_module_name(profile, module)),
-              text_of(profile, profile->experiment->modules.at[module].path));
+              cell_string(profile, profile->experiment->modules.at[module].path));
     return target_filter(FILTER_MODULE, module);
 }
 
@@ -70,7 +60,7 @@ static uint32_t line_key(const Profile *profile, const Frame *frame, void *conte
 static Target put_line(Table *table, const Profile *profile, Id id) {
     const Site *site = &profile->experiment->sites.at[id];
     put_file_and_line(table, profile, site->file, site->line);
-    put_function_name(table, profile, site->function);
+    table_put_function(table, profile, site->function);
     return target_line(site->function, site->file, site->line);
 }
 
@@ -84,36 +74,12 @@ static uint32_t thread_key(const Profile *profile G_GNUC_UNUSED, const Sample *s
     return sample->thread;
 }
 
-static Target put_thread(Table *table, const Profile *profile, Id thread) {
-    table_put(table, cell_id(thread), cell_text(profile_thread_name(profile, thread)),
-              cell_id(profile->experiment->threads.at[thread].tid),
-              cell_id(profile_thread_process(profile, thread)->pid),
-              cell_rank(profile_thread_run(profile, thread)));
-    return target_thread(thread);
-}
-
 static uint32_t process_key(const Profile *profile, const Sample *sample) {
     return profile->experiment->threads.at[sample->thread].process;
 }
 
-static Target put_process(Table *table, const Profile *profile, Id id) {
-    const Process *process = &profile->experiment->processes.at[id];
-    table_put(table, cell_id(process->pid), text_of(profile, process->name),
-              cell_rank(&profile->experiment->runs.at[process->run]));
-    return target_filter(FILTER_PROCESS, id);
-}
-
 static uint32_t run_key(const Profile *profile, const Sample *sample) {
     return profile_thread_process(profile, sample->thread)->run;
-}
-
-static Target put_rank(Table *table, const Profile *profile, Id id) {
-    const Run *run = &profile->experiment->runs.at[id];
-    table_put(table, cell_rank(run), text_of(profile, run->host));
-    if (run->rank != NO_RANK)
-        return target_filter(FILTER_RANK, run->rank);
-    table_note(table, "The experiment was not collected under MPI, so it has no ranks.");
-    return (Target){0};
 }
 
 static uint32_t cpu_key(const Profile *profile, const Sample *sample) {
@@ -157,15 +123,15 @@ static const Grouping groupings[] = {
       {"process", "Process", 0},
       {"rank", "Rank", 0}},
      .key_of_sample = thread_key,
-     .put = put_thread},
+     .put = table_put_thread},
     {"process",
      {{"process", "Process", 0}, {"name", "Name", COLUMN_KEY}, {"rank", "Rank", COLUMN_KEY}},
      .key_of_sample = process_key,
-     .put = put_process},
+     .put = table_put_process},
     {"rank",
      {{"rank", "Rank", COLUMN_KEY}, {"host", "Host", 0}},
      .key_of_sample = run_key,
-     .put = put_rank},
+     .put = table_put_run},
     {"cpu", {{"cpu", "CPU", COLUMN_KEY}}, .key_of_sample = cpu_key, .put = put_cpu},
 };
 
@@ -218,9 +184,9 @@ static void put_spread(Table *table, const Selection *selection, const Spread *s
               cell_if(spread->most, cell_id(spread->most_rank)));
 }
 
-static Table *build_hotspots(const Selection *selection, GError **error) {
+static Table *build_hotspots(const Selection *selection, GError **error G_GNUC_UNUSED) {
     if (query_is_by(selection->query, "block"))
-        return blocks_table(selection, error);
+        return blocks_table(selection);
     const Grouping *grouping = groupings;
     while (!query_is_by(selection->query, grouping->name))
         grouping++;

@@ -4,6 +4,12 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* A key for a table that hashes with pair_hash(): GLib's own hash would see only `second`. */
+static inline void *pair_key(uint32_t first, uint32_t second) {
+    return (void *)((uintptr_t)first << 32 | second);
+}
+guint pair_hash(const void *pair);
+
 typedef GHashTable Numbering;
 
 Numbering *numbering_new(void);

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Far beyond what compilers produce; it keeps a damaged file from multiplying the frames. */
+enum { INLINE_DEPTH_LIMIT = 256 };
+
 typedef struct {
     const Derived *derived;
     void *data;
@@ -29,21 +32,23 @@ static void name_unknown_locations(Experiment *experiment) {
     }
 }
 
-/* How many frames a location at each site gives. */
-static uint16_t *count_inline_frames(const Experiment *experiment) {
+/* Cuts chains at the limit, and gives how many frames a location at each site then has. */
+static uint16_t *limit_inline_frames(Experiment *experiment) {
     uint16_t *counts = g_new0(uint16_t, experiment->sites.count);
-    FOR_EACH_RECORD (site, experiment->sites)
-        counts[ID_OF(site, experiment->sites)] =
-            MIN(counts[site->inlined_at] + 1, INLINE_DEPTH_LIMIT);
+    FOR_EACH_RECORD (site, experiment->sites) {
+        if (counts[site->inlined_at] >= INLINE_DEPTH_LIMIT)
+            site->inlined_at = 0;
+        counts[ID_OF(site, experiment->sites)] = counts[site->inlined_at] + 1;
+    }
     counts[0] = 1;
     return counts;
 }
 
-static void build_frames(Profile *profile) {
-    const Experiment *experiment = profile->experiment;
+static bool build_frames(Profile *profile) {
+    Experiment *experiment = profile->store->experiment;
     const Stack *stacks = experiment->stacks.at;
     const Location *locations = experiment->locations.at;
-    g_autofree uint16_t *inline_frames = count_inline_frames(experiment);
+    g_autofree uint16_t *inline_frames = limit_inline_frames(experiment);
 
     /* First the number of frames at and beneath each stack, then the next free Id beneath it. */
     g_autofree uint64_t *room = g_new0(uint64_t, experiment->stacks.count);
@@ -51,8 +56,8 @@ static void build_frames(Profile *profile) {
         room[stack] += inline_frames[locations[stacks[stack].location].site];
         room[stacks[stack].caller] += room[stack];
     }
-    if (room[0] >= UINT32_MAX)
-        g_error("out of memory for frames");
+    if (room[0] > PROFILE_FRAME_LIMIT)
+        return false;
     profile->frames.count = room[0] + 1;
     profile->frames.at = g_new0(Frame, profile->frames.count);
     profile->stack_frames = g_new0(Id, experiment->stacks.count);
@@ -75,6 +80,7 @@ static void build_frames(Profile *profile) {
         room[caller] = end;
         room[stack] = leaf + 1;
     }
+    return true;
 }
 
 static const char *display_name(const Profile *profile, const Function *function) {
@@ -100,13 +106,13 @@ static uint64_t find_wall_ns(const Experiment *experiment) {
 
 Profile *profile_new(Experiment *experiment) {
     name_unknown_locations(experiment);
+    g_free(limit_inline_frames(experiment));
     openmp_rewrite_stacks(experiment);
 
     Profile *profile = g_new0(Profile, 1);
     struct ProfileStore *store = profile->store = g_new0(struct ProfileStore, 1);
     profile->experiment = store->experiment = experiment;
     profile->wall_ns = find_wall_ns(experiment);
-    build_frames(profile);
 
     store->text = g_string_chunk_new(1 << 12);
     store->derived = g_array_new(false, false, sizeof(DerivedEntry));
@@ -118,6 +124,8 @@ Profile *profile_new(Experiment *experiment) {
     store->measured = UINT32_MAX;
     FOR_EACH_RECORD (run, experiment->runs)
         store->measured &= run->measured;
+    if (!build_frames(profile))
+        g_clear_pointer(&profile, profile_free);
     return profile;
 }
 
@@ -169,6 +177,18 @@ const Process *profile_thread_process(const Profile *profile, Id thread) {
 
 const Run *profile_thread_run(const Profile *profile, Id thread) {
     return &profile->experiment->runs.at[profile_thread_process(profile, thread)->run];
+}
+
+uint64_t profile_thread_end_ns(const Profile *profile, Id id) {
+    const Thread *thread = &profile->experiment->threads.at[id];
+    return thread->ended ? thread->end_ns : profile->wall_ns;
+}
+
+char *profile_thread_label(const Profile *profile, Id thread, int number_width) {
+    int rank = profile_thread_run(profile, thread)->rank;
+    const char *name = profile_thread_name(profile, thread);
+    return rank == NO_RANK ? g_strdup_printf("%*u %s", number_width, thread, name)
+                           : g_strdup_printf("%*u rank %d %s", number_width, thread, rank, name);
 }
 
 const void *profile_derived(const Profile *profile, const Derived *derived) {

@@ -1,11 +1,10 @@
 /* An experiment made ready for questions. A profile never changes after it is made. */
 #pragma once
 
-#include "common/experiment/experiment.h"
+#include "analyzer/records.h"
 #include "common/known_names.h"
 
-/* Far beyond what compilers produce; it keeps a damaged file from multiplying the frames. */
-enum { INLINE_DEPTH_LIMIT = 256 };
+enum { PROFILE_FRAME_LIMIT = 1 << 28 };
 
 /* One function on a call stack. A stack node gives a frame for the function that holds its
  * location, then one for each function inlined there. Frames form a tree, and are numbered
@@ -24,7 +23,8 @@ typedef struct {
     struct ProfileStore *store;
 } Profile;
 
-/* Takes the experiment, which may be a merge of several ranks. */
+/* Takes the experiment, which may be a merge of several ranks. NULL if its frames pass the limit.
+ */
 Profile *profile_new(Experiment *experiment);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
@@ -47,6 +47,10 @@ const char *profile_module_name(const Profile *profile, Id module);
 const char *profile_thread_name(const Profile *profile, Id thread);
 const Process *profile_thread_process(const Profile *profile, Id thread);
 const Run *profile_thread_run(const Profile *profile, Id thread);
+/* The end of the recording, for one that outlived it. */
+uint64_t profile_thread_end_ns(const Profile *profile, Id thread);
+/* Its number, its rank if it has one, and its name. Free it. */
+char *profile_thread_label(const Profile *profile, Id thread, int number_width);
 
 static inline const Frame *profile_leaf(const Profile *profile, Id stack) {
     return &profile->frames.at[profile->stack_frames[stack]];

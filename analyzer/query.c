@@ -83,6 +83,18 @@ void query_add_filter(Query *query, FilterKind kind, const char *value) {
     add_to_list(&query->filters[kind], value);
 }
 
+void query_drop_filter(Query *query, FilterKind kind) {
+    g_clear_pointer(&query->filters[kind], g_strfreev);
+}
+
+void query_take_filters(Query *query, const Query *from) {
+    for (FilterKind kind = 0; kind < FILTER_COUNT; kind++)
+        if (from->filters[kind]) {
+            query_drop_filter(query, kind);
+            query->filters[kind] = g_strdupv(from->filters[kind]);
+        }
+}
+
 bool query_has_filters(const Query *query) {
     FOR_EACH_OPTION (option)
         if (option->filter && query_option_is_set(query, option))

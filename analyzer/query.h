@@ -59,6 +59,9 @@ static inline bool query_is_by(const Query *query, const char *key) {
 }
 
 void query_add_filter(Query *query, FilterKind kind, const char *value);
+/* Each kind of filter that `from` has takes the place of that kind in `query`. */
+void query_take_filters(Query *query, const Query *from);
+void query_drop_filter(Query *query, FilterKind kind);
 bool query_has_filters(const Query *query);
 
 /* The options that only some views take. */

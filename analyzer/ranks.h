@@ -16,7 +16,3 @@ bool *selection_runs(const Selection *selection);
 /* One for each of `key_count` keys, or NULL unless several ranks are kept. `stack_keys` gives the
  * key of each stack; with NULL, every sample has key 0. Linear in the samples. Free it. */
 Spread *spreads_new(const Selection *selection, const uint32_t *stack_keys, uint32_t key_count);
-
-static inline Cell cell_rank(const Run *run) {
-    return cell_if(run->rank != NO_RANK, cell_id(run->rank));
-}

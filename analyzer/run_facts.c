@@ -1,5 +1,6 @@
 #include "analyzer/run_facts.h"
 
+#include "analyzer/numbering.h"
 #include "analyzer/ranks.h"
 
 static void add_runs(RunFacts *facts, const Selection *selection, const bool *kept) {
@@ -79,16 +80,29 @@ RunFacts run_facts(const Selection *selection) {
 unsigned cpus_in_use(const Selection *selection) {
     if (!profile_measured(selection->profile, MEASURED_CPU_NUMBERS))
         return run_facts(selection).cpus;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(pair_hash, NULL);
     g_autofree uint32_t *last_cpu = g_new0(uint32_t, selection->experiment->threads.count);
     FOR_EACH_SELECTED (sample, selection) {
         if (last_cpu[sample->thread] != sample->cpu + 1u)
-            g_hash_table_add(
-                seen,
-                GSIZE_TO_POINTER(
-                    (uint64_t)profile_thread_run(selection->profile, sample->thread)->host << 32 |
-                    (sample->cpu + 1u)));
+            g_hash_table_add(seen,
+                             pair_key(profile_thread_run(selection->profile, sample->thread)->host,
+                                      sample->cpu));
         last_cpu[sample->thread] = sample->cpu + 1u;
     }
     return g_hash_table_size(seen);
+}
+
+void note_missing_data(Table *table, const Experiment *experiment, const char *lead) {
+    int32_t highest_rank = NO_RANK;
+    uint32_t count = experiment->runs.count - 1;
+    FOR_EACH_RECORD (run, experiment->runs) {
+        highest_rank = MAX(highest_rank, run->rank);
+        if (!run->named)
+            table_note(table,
+                       "%sThe collector did not finish, so the end of the run may be missing.",
+                       lead);
+    }
+    if (highest_rank >= (int64_t)count)
+        table_note(table, "%sOf ranks 0 to %d, only %u %s here.", lead, highest_rank, count,
+                   count == 1 ? "is" : "are");
 }

@@ -23,3 +23,7 @@ RunFacts run_facts(const Selection *selection);
 /* Threads may be bound to fewer CPUs than the collector was allowed, and ranks may share theirs.
  * 0 if it is not known. */
 unsigned cpus_in_use(const Selection *selection);
+
+/* The notes that bear on every view; the collector's others are the summary's. `lead` goes before
+ * each. */
+void note_missing_data(Table *table, const Experiment *experiment, const char *lead);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/threads/totals.h"
+#include "common/arithmetic.h"
 
 /* Growth counts if it is this share of the last run, and this many standard errors. */
 #define LEAST_GROWTH 0.02
@@ -94,12 +95,8 @@ static void add_waits(Scaling *scaling, const Selection *selection) {
     g_autoptr(GArray) waits = totals_by_waiting_function(selection);
     for (unsigned i = 0; i < waits->len; i++) {
         const WaitTotals *wait = &g_array_index(waits, WaitTotals, i);
-        const char *name =
-            wait->site ? profile_function_name(selection->profile,
-                                               selection->experiment->sites.at[wait->site].function)
-                       : "[not placed]";
-        add_value(scaling, SERIES_WAIT, name, reason_name(wait->reason),
-                  wait->spin_ns + wait->blocked_ns);
+        add_value(scaling, SERIES_WAIT, wait_function_name(selection->profile, wait),
+                  reason_name(wait->reason), wait->spin_ns + wait->blocked_ns);
     }
 }
 
@@ -121,9 +118,7 @@ bool scaling_add(Scaling *scaling, const Profile *profile, unsigned threads, GEr
 
 static int compare_growth(const void *a, const void *b) {
     const Series *first = *(Series *const *)a, *second = *(Series *const *)b;
-    return first->growth != second->growth
-               ? (first->growth < second->growth) - (first->growth > second->growth)
-               : strcmp(first->name, second->name);
+    return ORDER(second->growth, first->growth) ?: strcmp(first->name, second->name);
 }
 
 static GPtrArray *growing(const Scaling *scaling, SeriesKind kind) {
@@ -170,7 +165,7 @@ static Table *runs_table(const Scaling *scaling) {
 }
 
 static Cell value_cell(const Series *series, double value) {
-    return series->kind == SERIES_EVENT ? cell_count(value) : cell_nanoseconds(value);
+    return series->kind == SERIES_EVENT ? cell_estimate(value) : cell_nanoseconds(value);
 }
 
 /* For programs: a row for each run. */

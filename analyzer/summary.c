@@ -3,8 +3,9 @@
 #include "analyzer/cell_format.h"
 #include "analyzer/ranks.h"
 #include "analyzer/run_facts.h"
-#include "analyzer/threads/views.h"
+#include "analyzer/threads/threads_summary.h"
 #include "analyzer/view.h"
+#include "analyzer/votes.h"
 #include "common/clock.h"
 
 enum {
@@ -33,50 +34,49 @@ static const char *text_of(const Summary *summary, Id string) {
     return experiment_text(summary->selection->experiment, string);
 }
 
-static void add_figure(Summary *summary, const char *name, Cell value) {
-    table_add_row(summary->table);
-    table_put(summary->table, cell_text(name), value);
-}
-
 static void add_run_figures(Summary *summary) {
     const RunFacts *facts = &summary->facts;
     const Run *run = facts->first;
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_unix_ns / SECOND_NS);
     g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : NULL;
-    add_figure(summary, "command",
-               cell_if(run->command, cell_text(text_of(summary, run->command))));
-    add_figure(summary, "host", cell_if(run->host, cell_text(text_of(summary, run->host))));
-    add_figure(summary, "started", cell_text(started));
-    add_figure(summary, "source", cell_text(text_of(summary, run->source)));
-    add_figure(summary, "analysis", cell_text(text_of(summary, run->analysis)));
-    add_figure(summary, "frequency_hz", cell_if(run->frequency_hz, cell_count(run->frequency_hz)));
-    add_figure(summary, "exit_status",
-               cell_if(facts->exit_status != NO_EXIT_STATUS, cell_signed(facts->exit_status)));
-    add_figure(summary, "cpus", cell_if(facts->cpus, cell_count(facts->cpus)));
-    add_figure(summary, "ranks", cell_if(run->rank != NO_RANK, cell_count(facts->runs)));
-    add_figure(summary, "processes", cell_count(facts->processes));
-    add_figure(summary, "threads", cell_count(facts->threads));
+    table_add_pair(summary->table, "command",
+                   cell_if(run->command, cell_text(text_of(summary, run->command))));
+    table_add_pair(summary->table, "host",
+                   cell_if(run->host, cell_text(text_of(summary, run->host))));
+    table_add_pair(summary->table, "started", cell_text(started));
+    table_add_pair(summary->table, "source", cell_text(text_of(summary, run->source)));
+    table_add_pair(summary->table, "analysis", cell_text(text_of(summary, run->analysis)));
+    table_add_pair(summary->table, "frequency_hz",
+                   cell_if(run->frequency_hz, cell_count(run->frequency_hz)));
+    table_add_pair(summary->table, "exit_status",
+                   cell_if(facts->exit_status != NO_EXIT_STATUS, cell_signed(facts->exit_status)));
+    table_add_pair(summary->table, "cpus", cell_if(facts->cpus, cell_count(facts->cpus)));
+    table_add_pair(summary->table, "ranks", cell_if(run->rank != NO_RANK, cell_count(facts->runs)));
+    table_add_pair(summary->table, "processes", cell_count(facts->processes));
+    table_add_pair(summary->table, "threads", cell_count(facts->threads));
 }
 
 static void add_sample_figures(Summary *summary) {
     const RunFacts *facts = &summary->facts;
     bool has_cpu_time = measured(summary, MEASURED_CPU_TIME);
     bool has_stacks = measured(summary, MEASURED_STACKS);
-    add_figure(summary, "wall_seconds", cell_nanoseconds(facts->wall_ns));
-    add_figure(summary, "cpu_seconds", cell_if(has_cpu_time, cell_nanoseconds(facts->cpu_ns)));
-    add_figure(summary, "sampled_seconds",
-               cell_if(facts->has_clock, cell_nanoseconds(facts->sampled_ns)));
-    add_figure(summary, "unsampled_seconds",
-               cell_if(has_cpu_time && facts->has_clock, cell_nanoseconds(facts->unsampled_ns)));
-    add_figure(summary, "throttled_seconds", cell_nanoseconds(facts->throttled_ns));
-    add_figure(summary, "samples", cell_count(summary->selection->total->samples));
-    add_figure(summary, "lost_samples", cell_count(facts->lost_samples));
-    add_figure(summary, "kernel_samples",
-               cell_if(measured(summary, MEASURED_KERNEL), cell_count(facts->kernel_samples)));
-    add_figure(summary, "truncated_stacks",
-               cell_if(has_stacks, cell_count(facts->truncated_stacks)));
-    add_figure(summary, "completed_stacks",
-               cell_if(has_stacks, cell_count(facts->completed_stacks)));
+    table_add_pair(summary->table, "wall_seconds", cell_nanoseconds(facts->wall_ns));
+    table_add_pair(summary->table, "cpu_seconds",
+                   cell_if(has_cpu_time, cell_nanoseconds(facts->cpu_ns)));
+    table_add_pair(summary->table, "sampled_seconds",
+                   cell_if(facts->has_clock, cell_nanoseconds(facts->sampled_ns)));
+    table_add_pair(
+        summary->table, "unsampled_seconds",
+        cell_if(has_cpu_time && facts->has_clock, cell_nanoseconds(facts->unsampled_ns)));
+    table_add_pair(summary->table, "throttled_seconds", cell_nanoseconds(facts->throttled_ns));
+    table_add_pair(summary->table, "samples", cell_count(summary->selection->total->samples));
+    table_add_pair(summary->table, "lost_samples", cell_count(facts->lost_samples));
+    table_add_pair(summary->table, "kernel_samples",
+                   cell_if(measured(summary, MEASURED_KERNEL), cell_count(facts->kernel_samples)));
+    table_add_pair(summary->table, "truncated_stacks",
+                   cell_if(has_stacks, cell_count(facts->truncated_stacks)));
+    table_add_pair(summary->table, "completed_stacks",
+                   cell_if(has_stacks, cell_count(facts->completed_stacks)));
 }
 
 static void add_figures(Summary *summary) {
@@ -85,16 +85,16 @@ static void add_figures(Summary *summary) {
     add_sample_figures(summary);
     for (unsigned i = 0; i <= selection->other_event_count; i++)
         if (selection_event(summary->selection, i)->type != EVENT_TIME)
-            add_figure(summary, selection_event_name(summary->selection, i),
-                       cell_count(cost_weight_at(selection->total, i)));
+            table_add_pair(summary->table, selection_event_name(summary->selection, i),
+                           cell_count(cost_weight_at(selection->total, i)));
     Cell cpi = cost_cpi(selection, selection->total);
     if (cpi.type != CELL_NULL)
-        add_figure(summary, "cpi", cpi);
+        table_add_pair(summary->table, "cpi", cpi);
     if (summary->ranks) {
-        add_figure(summary, "min_rank_seconds", cell_nanoseconds(summary->ranks->least));
-        add_figure(summary, "mean_rank_seconds", cell_nanoseconds(summary->ranks->mean));
-        add_figure(summary, "max_rank_seconds", cell_nanoseconds(summary->ranks->most));
-        add_figure(summary, "max_rank", cell_id(summary->ranks->most_rank));
+        table_add_pair(summary->table, "min_rank_seconds", cell_nanoseconds(summary->ranks->least));
+        table_add_pair(summary->table, "mean_rank_seconds", cell_nanoseconds(summary->ranks->mean));
+        table_add_pair(summary->table, "max_rank_seconds", cell_nanoseconds(summary->ranks->most));
+        table_add_pair(summary->table, "max_rank", cell_id(summary->ranks->most_rank));
     }
 }
 
@@ -185,10 +185,8 @@ static void add_description(Summary *summary) {
     };
     Table *table = summary->table;
     Id command = summary->facts.first->command;
-    Row *heading = table_add_row(table);
-    heading->heading = true;
-    heading->ink = INK_STRONG;
-    table_put(table, cell_text(command ? text_of(summary, command) : "(an unknown command)"));
+    table_add_heading(table, command ? text_of(summary, command) : "(an unknown command)",
+                      INK_STRONG);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autoptr(GString) line = g_string_new(NULL);
         lines[i].describe(summary, line);
@@ -230,23 +228,21 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
 static void note_unnamed_code(const Summary *summary) {
     const Selection *selection = summary->selection;
     const Experiment *experiment = selection->experiment;
-    g_autofree uint64_t *weights = g_new0(uint64_t, experiment->modules.count);
-    Id most = 0;
+    g_auto(Votes) modules = {0};
     for (Id stack = 1; stack < experiment->stacks.count; stack++) {
         const Function *leaf =
             &experiment->functions.at[profile_leaf(selection->profile, stack)->function];
-        if (!(leaf->flags & FUNCTION_UNNAMED) || !leaf->module ||
-            experiment->modules.at[leaf->module].type != MODULE_FILE)
-            continue;
-        weights[leaf->module] += selection_stack_cost(selection, stack)->weight;
-        most = weights[leaf->module] > weights[most] ? leaf->module : most;
+        if (leaf->flags & FUNCTION_UNNAMED && leaf->module &&
+            experiment->modules.at[leaf->module].type == MODULE_FILE)
+            votes_add(&modules, leaf->module, selection_stack_cost(selection, stack)->weight);
     }
-    if (weights[most] > selection->total->weight / 100 * NOTABLE_UNNAMED_PERCENT)
+    uint64_t weight = votes_for(&modules, modules.leader);
+    if (weight > selection->total->weight / 100 * NOTABLE_UNNAMED_PERCENT)
         table_note(summary->table,
                    "%s is in functions of %s that have no symbols. Install its debug symbols and "
                    "collect again, or see `ptu report bottom-up` for their callers.",
-                   SHARE_TEXT(weights[most], selection->total->weight),
-                   profile_module_name(selection->profile, most));
+                   SHARE_TEXT(weight, selection->total->weight),
+                   profile_module_name(selection->profile, modules.leader));
 }
 
 static void add_notes(Summary *summary) {

@@ -102,6 +102,18 @@ void table_put_cells(Table *table, const Cell *cells, size_t count) {
         row->cells[row->filled++] = keep_cell(table, cells[i]);
 }
 
+void table_add_pair(Table *table, const char *name, Cell value) {
+    table_add_row(table);
+    table_put(table, cell_text(name), value);
+}
+
+void table_add_heading(Table *table, const char *text, Ink ink) {
+    Row *row = table_add_row(table);
+    row->heading = true;
+    row->ink = ink;
+    table_put(table, cell_text(text));
+}
+
 void table_set(Table *table, Row *row, const char *column, Cell cell) {
     int index = table_find_column(table, column);
     g_assert(index >= 0);

@@ -81,6 +81,10 @@ typedef struct {
 #define cell_percent(value) ((Cell){.type = CELL_PERCENT, .real = (value)})
 #define cell_real(value) ((Cell){.type = CELL_REAL, .real = (value)})
 
+/* A count that was worked out in floating point, and may be negative. */
+static inline Cell cell_estimate(double count) {
+    return cell_signed((int64_t)CLAMP(count, -9e18, 9e18));
+}
 static inline Cell cell_share(double part, double whole) {
     return whole > 0 ? cell_percent(100 * part / whole) : cell_null();
 }
@@ -139,7 +143,7 @@ typedef struct {
     FilterKind filter;
     union {
         uint64_t number;  /* the Id of a thread, process or module; a rank; a CPU; an address */
-        const char *text; /* of FILTER_VARIABLE and FILTER_TIME; from table_printf() */
+        const char *text; /* of FILTER_VARIABLE; from table_printf() */
     };
     const char *view; /* that shows the evidence for this row; static */
 } Target;
@@ -169,8 +173,8 @@ typedef struct Table {
     size_t row_count;
     GPtrArray *notes; /* of sentences */
 
-    /* The column by which query_run() sorts siblings unless the query names one; numbers fall and
-     * text rises, and ties keep their order. With NULL, rows stay as they were added. */
+    /* The column by which query_run() sorts siblings unless the query names one; amounts fall and
+     * labels rise, and ties keep their order. With NULL, rows stay as they were added. */
     const char *sort;
     bool sorts_top_only; /* rows beneath depth 0 keep their order */
     /* How many rows people see unless the query says; 0 for all. It counts rows of depth 0, which
@@ -201,6 +205,9 @@ Row *table_add_row(Table *table);
 #define table_put(table, ...) \
     table_put_cells(table, (Cell[]){__VA_ARGS__}, sizeof((Cell[]){__VA_ARGS__}) / sizeof(Cell))
 void table_put_cells(Table *table, const Cell *cells, size_t count);
+/* Add a row: one with a name and a value, and one that is a heading. */
+void table_add_pair(Table *table, const char *name, Cell value);
+void table_add_heading(Table *table, const char *text, Ink ink);
 /* Sets one cell of any row by its column's name, which must exist. */
 void table_set(Table *table, Row *row, const char *column, Cell cell);
 
@@ -216,6 +223,10 @@ int table_find_column(const Table *table, const char *name);
 /* A null cell if there is no such column. */
 Cell table_cell(const Table *table, const Row *row, const char *column);
 
+/* For each row, one more than the index of its parent; 0 at the top. Free it. */
+uint32_t *table_parents(const Table *table);
+/* The column of an order's first key, or -1; and whether it rises. */
+int table_sort_column(const Table *table, const char *order, bool *rising);
 /* Sorts siblings by `order`, written as Query.sort; fails with the nearest column's name. */
 bool table_sort(Table *table, const char *order, GError **error);
 /* Cuts the table to `top` rows, as `default_top` and `prune_by` describe. */

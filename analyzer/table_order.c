@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+#include "common/arithmetic.h"
 
 typedef enum { FALLING = -1, NATURAL, RISING } Direction;
 
@@ -22,22 +22,26 @@ typedef struct {
     uint32_t number, parent, group;
 } Entry;
 
+static Direction direction_for(Cell cell, Direction asked) {
+    bool is_label = cell_is_text(cell) || cell.type == CELL_ID || cell.type == CELL_ADDRESS;
+    return asked ? asked : is_label ? RISING : FALLING;
+}
+
 static int compare_cells(Cell a, Cell b, Direction direction) {
     int a_class = cell_is_number(a) ? 0 : cell_is_text(a) ? 1 : 2;
     int b_class = cell_is_number(b) ? 0 : cell_is_text(b) ? 1 : 2;
     if (a_class != b_class || a_class == 2)
         return a_class - b_class;
-    bool is_label = a_class == 1 || a.type == CELL_ID || a.type == CELL_ADDRESS;
     int order = a_class == 1                                 ? strcmp(a.text, b.text)
                 : a.type == b.type && a.type <= CELL_BOOLEAN ? ORDER(a.number, b.number)
                                                              : ORDER(cell_value(a), cell_value(b));
-    return order * (direction ? direction : is_label ? RISING : FALLING);
+    return order * direction_for(a, direction);
 }
 
 static int compare_entries(const void *first, const void *second, void *context) {
     const Entry *a = first, *b = second;
     const GArray *keys = context;
-    int order = a->parent != b->parent ? ORDER(a->parent, b->parent) : ORDER(a->group, b->group);
+    int order = ORDER(a->parent, b->parent) ?: ORDER(a->group, b->group);
     for (unsigned i = 0; !order && i < keys->len; i++) {
         SortKey key = g_array_index(keys, SortKey, i);
         order = compare_cells(a->row->cells[key.column], b->row->cells[key.column], key.direction);
@@ -66,6 +70,27 @@ static bool find_sort_key(const Table *table, const char *word, SortKey *key, GE
     return usage_failure(error, "no column '%s' to sort by%s", name, *hint ? hint : names->str);
 }
 
+int table_sort_column(const Table *table, const char *order, bool *rising) {
+    g_autofree char *word = g_strndup(order, strcspn(order, ","));
+    SortKey key;
+    if (!find_sort_key(table, word, &key, NULL))
+        return -1;
+    Cell cell = table->row_count ? table->rows[0]->cells[key.column] : cell_null();
+    *rising = direction_for(cell, key.direction) == RISING;
+    return key.column;
+}
+
+uint32_t *table_parents(const Table *table) {
+    uint32_t *parents = g_new(uint32_t, table->row_count);
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        uint32_t parent = i;
+        while (parent && table->rows[parent - 1]->depth >= table->rows[i]->depth)
+            parent = parents[parent - 1];
+        parents[i] = parent;
+    }
+    return parents;
+}
+
 static bool starts_group(const Table *table, int column, size_t index) {
     return column >= 0 && index > 0 &&
            compare_cells(table->rows[index - 1]->cells[column], table->rows[index]->cells[column],
@@ -75,14 +100,12 @@ static bool starts_group(const Table *table, int column, size_t index) {
 static Entry *list_entries(const Table *table) {
     Entry *entries = g_new(Entry, table->row_count);
     int grouped_by = table_find_column(table, table->grouped_by);
+    g_autofree uint32_t *parents = table_parents(table);
     uint32_t group = 0;
     for (uint32_t i = 0; i < table->row_count; i++) {
-        uint32_t parent = i;
-        while (parent && table->rows[parent - 1]->depth >= table->rows[i]->depth)
-            parent = entries[parent - 1].parent;
         group += starts_group(table, grouped_by, i);
-        bool is_fixed = parent && table->sorts_top_only; /* as a group of its own */
-        entries[i] = (Entry){table->rows[i], i + 1, parent, is_fixed ? i : group};
+        bool is_fixed = parents[i] && table->sorts_top_only; /* as a group of its own */
+        entries[i] = (Entry){table->rows[i], i + 1, parents[i], is_fixed ? i : group};
     }
     return entries;
 }

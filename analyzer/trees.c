@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+#include "analyzer/key_cells.h"
+#include "common/arithmetic.h"
+
 /* People see the nodes with this share of the cost, but no fewer or more rows than these. */
 enum { NOTABLE_PERCENT = 2, FEWEST_ROWS = 40, MOST_ROWS = 200 };
 
@@ -20,7 +23,7 @@ static uint64_t node_weight(Shown shown, uint32_t node) {
 
 static int compare_falling(const void *first, const void *second) {
     const uint64_t *a = first, *b = second;
-    return (*a < *b) - (*a > *b);
+    return ORDER(*b, *a);
 }
 
 /* A node that weighs less cannot be among the `top` rows, so it need not become one. */
@@ -44,19 +47,18 @@ static unsigned count_notable(Shown shown, const Selection *selection) {
 
 /* Adds a row and fills it up to its costs. */
 static void add_row(Table *table, const Profile *profile, const CallNode *node, uint32_t depth) {
-    const Function *function = &profile->experiment->functions.at[node->function];
     bool is_loop = node->loop != NO_KEY;
-    g_autofree char *label = is_loop ? loop_label(profile, node->loop) : NULL;
     Row *row = table_add_row(table);
     row->depth = depth;
-    row->target = is_loop ? loop_target(profile, node->loop)
-                          : target_line(node->function, function->file, function->line);
-    table_put(table, cell_id(depth),
-              is_loop ? cell_inked(cell_text(label), INK_ACCENT)
-                      : cell_name(profile_function_name(profile, node->function)),
-              cell_if(node->function && !is_loop,
-                      cell_text(profile_module_name(profile, function->module))),
-              cell_text(is_loop ? "loop" : "function"),
+    table_put(table, cell_id(depth));
+    if (is_loop) {
+        g_autofree char *label = loop_label(profile, node->loop);
+        table_put(table, cell_inked(cell_text(label), INK_ACCENT), cell_null());
+        row->target = loop_target(profile, node->loop);
+    } else {
+        row->target = table_put_function(table, profile, node->function);
+    }
+    table_put(table, cell_text(is_loop ? "loop" : "function"),
               cell_path(experiment_text(profile->experiment, row->target.file)),
               cell_line(row->target.line));
 }
@@ -84,7 +86,8 @@ static Table *tree_table(const Selection *selection, Shown shown) {
     Table *table = table_new();
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(table, selection, shown.original ? COSTS_SELF_ONLY : COSTS_TOTAL_FIRST);
-    table->prune_by = shown.original ? "self_percent" : "total_percent";
+    bool has_totals = !shown.original && profile_measured(selection->profile, MEASURED_STACKS);
+    table->prune_by = has_totals ? "total_percent" : "self_percent";
     table->sort = shown.original ? "self_percent,function" : "total_percent,self_percent,function";
     table->default_top = count_notable(shown, selection);
     table->empty = "No samples.";

@@ -29,6 +29,3 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
 size_t query_top(const Query *query, size_t default_top);
 /* Applies --sort and --top, as query_run() does. */
 bool query_order_table(const Query *query, Table *table, GError **error);
-
-/* Adds the filter that narrows a query to a row's target. False if there is none. */
-bool query_narrow(Query *query, const Profile *profile, const Target *target);

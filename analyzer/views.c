@@ -1,11 +1,12 @@
 #include "analyzer/view.h"
 
-#include "analyzer/function_names.h"
 #include "analyzer/suggest.h"
 #include "common/error.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "analyzer/run_facts.h"
 
 extern const View summary_view, findings_view, hotspots_view, tree_view, bottom_up_view,
     callers_view, loops_view, annotate_view, calls_view, memory_view, sharing_view, threads_view,
@@ -102,61 +103,18 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
     if (!table || !query_order_table(query, table, error))
         return NULL;
     table->view = view->name;
+    note_missing_data(table, selection->experiment, "");
     return g_steal_pointer(&table);
-}
-
-/* These bear on every view; the collector's other notes are the summary's. */
-static void note_missing_data(Table *table, const Experiment *experiment) {
-    int32_t highest_rank = NO_RANK;
-    uint32_t count = experiment->runs.count - 1;
-    FOR_EACH_RECORD (run, experiment->runs) {
-        highest_rank = MAX(highest_rank, run->rank);
-        if (!run->named)
-            table_note(table,
-                       "The collector did not finish, so the end of the run may be missing.");
-    }
-    if (highest_rank >= (int64_t)count)
-        table_note(table, "Of ranks 0 to %d, only %u %s here.", highest_rank, count,
-                   count == 1 ? "is" : "are");
 }
 
 Table *query_run(const Profile *profile, const Query *query, GError **error) {
     g_autoptr(Selection) selection =
         query_check(query, error) ? selection_new(profile, query, error) : NULL;
     Table *table = selection ? query_run_selected(selection, query, error) : NULL;
-    if (table)
-        note_missing_data(table, profile->experiment);
     if (table && query_has_filters(query)) {
         g_autofree char *filters = query_filters_text(query);
         table_note(table, "%s keeps %" PRIu64 " of %" PRIu64 " samples.", filters,
                    selection->total->samples, selection->unfiltered->samples);
     }
     return table;
-}
-
-static char *filter_value(const Profile *profile, const Target *target) {
-    const Experiment *experiment = profile->experiment;
-    switch (target->filter) {
-    case FILTER_NONE:
-    case FILTER_FUNCTION:
-        return target->function ? function_pattern(profile, target->function) : NULL;
-    case FILTER_PROCESS:
-        return g_strdup_printf("%u", experiment->processes.at[target->number].pid);
-    case FILTER_MODULE:
-        return g_strdup(profile_module_name(profile, target->number));
-    case FILTER_CACHELINE:
-        return g_strdup_printf("0x%" PRIx64, target->number);
-    case FILTER_VARIABLE:
-    case FILTER_TIME:
-        return g_strdup(target->text);
-    default:
-        return g_strdup_printf("%" PRIu64, target->number);
-    }
-}
-
-bool query_narrow(Query *query, const Profile *profile, const Target *target) {
-    g_autofree char *value = filter_value(profile, target);
-    if (value)
-        query_add_filter(query, target->filter ? target->filter : FILTER_FUNCTION, value);
-    return value != NULL;
 }

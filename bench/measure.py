@@ -48,8 +48,8 @@ def ptu_collect(command: Command, output: str = "run.ptu", options: Command = ()
     return ["ptu", "collect", "-o", output, *RATE, *options, "--", *command]
 
 
-def perf_record(command: Command, options: Command = (), output: str = "perf.data") -> Command:
-    return [*PERF_RECORD, "-o", output, *options, "--", *command]
+def perf_record(command: Command, options: Command = ()) -> Command:
+    return [*PERF_RECORD, "-o", "perf.data", *options, "--", *command]
 
 
 def in_turns(commands: Sequence[Command], figure: Callable[[Outcome], float],

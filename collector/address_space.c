@@ -1,5 +1,7 @@
 #include "collector/address_space.h"
 
+#include "common/arithmetic.h"
+
 /* Mappings never overlap, so a tree ordered by their ends finds the one that holds an address. */
 struct AddressSpace {
     GTree *mappings;
@@ -9,7 +11,7 @@ struct AddressSpace {
 
 static int compare_ends(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
     const Mapping *first = a, *second = b;
-    return (first->end > second->end) - (first->end < second->end);
+    return ORDER(first->end, second->end);
 }
 
 AddressSpace *address_space_new(void) {

@@ -35,8 +35,7 @@ static void reap(Collection *collection) {
         if (pid != collection->child)
             continue;
         collection->child = 0;
-        collection->exit_status =
-            WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        collection->exit_status = exit_status_of(status);
         collection->busy_ns = clock_now_ns();
         signals_forget_program(&collection->session.signals);
     }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/wait.h>
 
 #include "collector/options.h"
 
@@ -23,3 +24,8 @@ bool launch_release(Launch *launch, GError **error);
 /* A child that was never released ends without running the command. */
 void launch_free(Launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
+
+/* As a shell reports a status from wait(). */
+static inline int exit_status_of(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}

@@ -25,8 +25,11 @@ struct Output {
     bool seeks_rank_zero;
 };
 
+/* Ranks may share a device, and each has its own descriptors. */
 static char *with_rank(const char *path, int rank) {
-    if (rank == NO_RANK || g_str_has_prefix(path, "/dev/"))
+    struct stat status;
+    if (rank == NO_RANK || (!stat(path, &status) && S_ISCHR(status.st_mode)) ||
+        g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/"))
         return g_strdup(path);
     int stem = strlen(path) - (g_str_has_suffix(path, ".ptu") ? strlen(".ptu") : 0);
     return g_strdup_printf("%.*s.rank%d.ptu", stem, path, rank);
@@ -103,19 +106,25 @@ void output_free(Output *output) {
     g_free(output);
 }
 
+/* The name beside rank 0's newest file; NULL if there is none, or it is that of an earlier run. */
+static char *name_after_rank_zero(const Output *output, const Run *run) {
+    uint64_t number = highest_number(output, run);
+    g_autofree char *path = number ? numbered(output, number, run->rank) : NULL;
+    return path && access(path, F_OK) ? g_steal_pointer(&path) : NULL;
+}
+
 static void follow_rank_zero(Output *output) {
     const Run *run = &output->experiment->runs.at[1];
-    uint64_t number, deadline_ns = clock_now_ns() + RANK_ZERO_WAIT_NS;
-    while (!(number = highest_number(output, run)) && run->named && clock_now_ns() < deadline_ns)
+    uint64_t deadline_ns = clock_now_ns() + RANK_ZERO_WAIT_NS;
+    g_autofree char *path = NULL;
+    while (!(path = name_after_rank_zero(output, run)) && run->named &&
+           clock_now_ns() < deadline_ns)
         g_usleep(RANK_ZERO_POLL_US);
-    if (!number)
+    if (!path || rename(output->path, path))
         return;
     output->seeks_rank_zero = false;
-    g_autofree char *path = numbered(output, number, run->rank);
-    if (access(path, F_OK) && !rename(output->path, path)) {
-        g_free(output->path);
-        output->path = g_steal_pointer(&path);
-    }
+    g_free(output->path);
+    output->path = g_steal_pointer(&path);
 }
 
 bool output_flush(Output *output, GError **error) {

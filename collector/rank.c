@@ -37,7 +37,7 @@ unsigned rank_neighbours(void) {
 /* MPICH's launcher names no job in the environment, but gives its proxy on every node the address
  * of the one mpiexec. */
 static char *hydra_job(void) {
-    for (pid_t pid = getppid(); pid > 1; pid = proc_parent(pid)) {
+    for (pid_t pid = getppid(); pid > 1; pid = proc_status_number(pid, "PPid", 10)) {
         g_auto(GStrv) arguments = proc_arguments(pid);
         for (char **argument = arguments; argument && *argument; argument++)
             if (!strcmp(*argument, "--control-port"))

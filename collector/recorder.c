@@ -24,6 +24,7 @@ struct RecorderState {
     GStringChunk *paths;
     GArray *stack_samples;      /* a uint64_t for each Stack */
     GHashTable *throttle_start; /* the time, by CPU */
+    uint64_t lost[2];           /* by whether they were recounted */
 };
 
 /* Calls `step` of each observer that has it, with its state and the other arguments. */
@@ -143,6 +144,12 @@ static void add_throttle(Recorder *recorder, const RawRecord *record) {
         g_hash_table_insert(starts, cpu, (void *)record->time_ns);
 }
 
+static void add_loss(Recorder *recorder, const RawRecord *record) {
+    uint64_t *lost = recorder->state->lost;
+    lost[record->lost.recounted] += record->lost.count;
+    recorder_run(recorder)->lost_samples = MAX(lost[false], lost[true]);
+}
+
 static void end_thread(Recorder *recorder, LiveThread *thread, uint64_t time_ns) {
     RawRecord exit = {
         .kind = RAW_EXIT, .time_ns = time_ns, .pid = thread->process->pid, .tid = thread->tid};
@@ -183,7 +190,7 @@ static void add_thread_record(Recorder *recorder, const RawRecord *record) {
 
 void recorder_add(Recorder *recorder, const RawRecord *record) {
     if (record->kind == RAW_LOST)
-        recorder_run(recorder)->lost_samples += record->lost_count;
+        add_loss(recorder, record);
     else if (record->kind == RAW_THROTTLE)
         add_throttle(recorder, record);
     else if (record->kind == RAW_MAP && record->map.in_kernel)

@@ -3,12 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "collector/rank.h"
+#include "collector/source/machine.h"
 #include "collector/source/proc_scan.h"
 #include "common/clock.h"
 #include "common/error.h"
@@ -26,10 +26,7 @@ static void describe_run(Recorder *recorder, char **arguments) {
     run->host = experiment_add_string(experiment, g_get_host_name());
     run->isa = experiment_add_string(experiment, ISA_NAME);
     run->analysis = experiment_add_string(experiment, analysis_name(options->analysis));
-    cpu_set_t allowed;
-    run->cpus = sched_getaffinity(options->attach_pid, sizeof allowed, &allowed)
-                    ? g_get_num_processors()
-                    : (unsigned)CPU_COUNT(&allowed);
+    run->cpus = cpus_allowed_count(options->attach_pid);
 }
 
 static void start_clock(Recorder *recorder) {
@@ -42,6 +39,14 @@ static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (!getrlimit(RLIMIT_NOFILE, &limit))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* Keeps the collector's own files from the numbers of standard streams that are closed. The program
+ * still finds those closed. */
+static void reserve_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
 /* Those above standard error. */
@@ -82,6 +87,9 @@ static bool attach(Session *session, GError **error) {
     g_autofree char *name = proc_read(pid, "comm", NULL);
     if (!arguments || !name)
         return failure(error, "there is no process %d", pid);
+    pid_t process = proc_status_number(pid, "Tgid", 10);
+    if (process != pid)
+        return failure(error, "%d is a thread: attach to its process, %d", pid, process);
     int refusal = perf_source_refusal();
     if (refusal)
         return failure(error,
@@ -137,8 +145,10 @@ static bool prepare_best_source(Session *session, GError **error) {
     }
     session_clear(session);
     setrlimit(RLIMIT_NOFILE, &descriptors);
-    if (!prepare_launch(session, true, error))
+    if (!prepare_launch(session, true, error)) {
+        g_prefix_error(error, "%s; and ", problem->message);
         return false;
+    }
     experiment_note(session->recorder->experiment, "Sampled with CPU timers: %s.",
                     problem->message);
     return true;
@@ -162,6 +172,7 @@ static bool launch(Session *session, GError **error) {
 
 bool session_begin(Session *session, const CollectOptions *options, GError **error) {
     session->options = options;
+    reserve_standard_streams();
     g_autoptr(GArray) inherited = list_descriptors();
     if (!(options->attach_pid ? attach(session, error) : launch(session, error)))
         return false;

@@ -10,12 +10,20 @@
 #define SECOND_NS UINT64_C(1000000000)
 #define NEVER_NS UINT64_MAX
 
-static inline uint64_t clock_now_ns(void) {
+static inline uint64_t timespec_ns(struct timespec time) {
+    return time.tv_sec * SECOND_NS + time.tv_nsec;
+}
+
+static inline uint64_t clock_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
+    clock_gettime(clock, &now);
+    return timespec_ns(now);
+}
+
+static inline uint64_t clock_now_ns(void) {
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline uint64_t file_modified_ns(const struct stat *status) {
-    return status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec;
+    return timespec_ns(status->st_mtim);
 }

@@ -1,5 +1,6 @@
 #include "common/known_names.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 bool name_matches_pattern(const char *name, const char *pattern) {
@@ -59,6 +60,25 @@ bool is_anonymous_memory(const char *path) {
     static const char *const patterns[] = {"//anon*",         "[anon*", "[heap]", "/dev/zero*",
                                            "/anon_hugepage*", "/SYSV*", NULL};
     return !*path || name_matches(path, patterns);
+}
+
+bool is_installed_path(const char *path) {
+    static const char *const patterns[] = {"/usr/lib*",      "/lib/*",      "/lib64/*", "/lib32/*",
+                                           "/usr/bin/*",     "/usr/sbin/*", "/bin/*",   "/sbin/*",
+                                           "/usr/include/*", NULL};
+    return name_matches(path, patterns);
+}
+
+bool typed_name_matches(const char *typed, const char *name) {
+    return !strcmp(typed, name) || !fnmatch(typed, name, 0);
+}
+
+bool typed_module_matches(const char *typed, const char *path, bool by_stem) {
+    if (!by_stem)
+        return typed_name_matches(typed, strchr(typed, '/') ? path : path_last_part(path));
+    const char *name = path_last_part(path);
+    size_t length = strlen(typed);
+    return !strncmp(name, typed, length) && name[length] && strchr(".-", name[length]);
 }
 
 const char *path_last_part(const char *path) {

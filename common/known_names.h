@@ -11,6 +11,14 @@ bool name_matches(const char *name, const char *const *patterns);
 const char *path_last_part(const char *path);
 const char *module_file_name(const Experiment *experiment, const Module *module);
 
+/* What a user typed: the name itself, or a glob. */
+bool typed_name_matches(const char *typed, const char *name);
+/* The same for a module's file name or, with a slash, its path. `by_stem`, `libc` and `libc.so`
+ * name libc.so.6 instead. */
+bool typed_module_matches(const char *typed, const char *path, bool by_stem);
+
+/* In the folders of the system's packages. */
+bool is_installed_path(const char *path);
 /* By the name that the kernel gives a mapping: no file is behind it, though it may be shared. */
 bool is_anonymous_memory(const char *path);
 

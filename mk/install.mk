@@ -1,7 +1,8 @@
 # Installing and packaging. The programs find the agent at ../lib/ptu, so a prefix can be moved.
 
 PREFIX ?= /usr/local
-TARGET  = $(DESTDIR)$(PREFIX)
+# Not every shell expands the tilde of PREFIX=~/.local.
+TARGET  = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 # Each is SOURCE:DESTINATION:MODE.
 INSTALLED := $(foreach program,$(PROGRAMS),$(program):bin/$(notdir $(program)):755) \

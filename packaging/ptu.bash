@@ -33,7 +33,7 @@ _ptu() {
     -a:* | --analysis:*) words=$("$1" help collect | _ptu_entries Analyses) ;;
     --format:*) words='text csv json' ;;
     --color:*) words='auto always never' ;;
-    --by:diff:*) words='function line loop module' ;;
+    --by:diff:*) words=$(sed -n 's/^Keys: --by //p' <<<"$help" | tr '|' ' ') ;;
     --by:*) words=$(sed -n "/^  ${COMP_WORDS[2]//[^a-z-]/} /{n;s/^ *--by //p}" <<<"$help" | tr '|' ' ') ;;
     *:-*) words=$(grep -oE -e '^  (-[a-zA-Z], )?--[a-z-]+' <<<"$help" | grep -oE -e '--.*') ;;
     report:report:*) words=$(_ptu_entries Views <<<"$help") ;;

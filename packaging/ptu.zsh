@@ -32,7 +32,7 @@ case $words[CURRENT-1]:$command:$PREFIX in
 -a:* | --analysis:*) _ptu_entries Analyses $program help collect; _describe analysis entries ;;
 --format:*) compadd text csv json ;;
 --color:*) compadd auto always never ;;
---by:diff:*) compadd function line loop module ;;
+--by:diff:*) compadd -- ${(s:|:)"$($program help diff | sed -n 's/^Keys: --by //p')"} ;;
 --by:*) compadd -- ${(s:|:)"$($program help report |
     sed -n "/^  ${words[3]//[^a-z-]/} /{n;s/^ *--by //p}")"} ;;
 *:-*)

@@ -23,8 +23,8 @@ def tell(outcome, name, detail=""):
 
 
 def run_unit(program, label):
-    done = subprocess.run([program], cwd=TESTS.parent, text=True, errors="replace", timeout=600,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    done = subprocess.run(["timeout", "600", program], cwd=TESTS.parent, text=True,
+                          errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                           env={**os.environ, **harness.SANITIZER_ENVIRONMENT})
     passed = re.findall(r"^\[ +OK \] (\S+)", done.stdout, re.M)
     for name in set(re.findall(r"^\[ +SKIPPED \] (\w+)$", done.stdout, re.M)):

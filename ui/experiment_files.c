@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/arithmetic.h"
+
 /* The name without its rank: `app.1.ptu` for `app.1.rank7.ptu`. NULL if it has none. */
 static char *job_name(const char *name) {
     const char *mark = g_strrstr(name, ".rank");
@@ -90,7 +92,7 @@ static void clear_file(void *file) {
 
 static int compare_ranks(const void *first, const void *second) {
     const ExperimentFile *a = first, *b = second;
-    return (a->run.rank > b->run.rank) - (a->run.rank < b->run.rank);
+    return ORDER(a->run.rank, b->run.rank);
 }
 
 static void add_rank_files(GArray *files, const char *job, GPtrArray *unreadable) {

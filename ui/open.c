@@ -1,6 +1,7 @@
 #include "ui/open.h"
 
 #include "collector/binary/binaries.h"
+#include "common/error.h"
 #include "common/experiment/file.h"
 #include "common/progress.h"
 #include "ui/experiment_files.h"
@@ -95,5 +96,9 @@ Profile *open_profile(char *const *names, GError **error) {
             experiment_free(opener.merged);
             return NULL;
         }
-    return profile_new(opener.merged);
+    return profile_new(opener.merged)
+               ?: null_failure(
+                      error,
+                      "the experiment's call tree has more than the %d frames that ptu can hold",
+                      PROFILE_FRAME_LIMIT);
 }

@@ -1,7 +1,7 @@
 /* The `calls` view: how often each function was called, beside what the samples say it cost. */
 #include "analyzer/costs.h"
 #include "analyzer/filters.h"
-#include "analyzer/threads/code_clues.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/view.h"
 
 static const char *const obstacle_texts[OBSTACLE_COUNT] = {
@@ -10,6 +10,7 @@ static const char *const obstacle_texts[OBSTACLE_COUNT] = {
     [OBSTACLE_LOOP] = "a loop goes back to its entry",
     [OBSTACLE_IMMOVABLE] = "its first instructions cannot be moved",
     [OBSTACLE_OUT_OF_REACH] = "no memory was free within reach",
+    [OBSTACLE_RESOLVER] = "the loader picks one of its variants: count those",
 };
 
 /* With fewer, the time of a call would be mostly sampling error. */
@@ -62,10 +63,8 @@ static void add_row(Table *table, const Costs *costs, Id function, const Tally *
                       !tally->obstacle && !narrows_only_samples(selection->query) &&
                       !selection->query->filters[FILTER_MODULE];
     table_add_row(table)->target = target_function(function);
-    table_put(table, cell_name(profile_function_name(profile, function)),
-              cell_text(profile_module_name(profile,
-                                            selection->experiment->functions.at[function].module)),
-              cell_if(!tally->obstacle, cell_count(tally->calls)),
+    table_put_function(table, profile, function);
+    table_put(table, cell_if(!tally->obstacle, cell_count(tally->calls)),
               cell_if(comparable, cell_count(total->weight / MAX(tally->calls, 1))));
     table_put_costs(table, costs, function);
     table_put(table, cell_text(obstacle_texts[tally->obstacle]));

@@ -36,8 +36,7 @@ typedef struct {
 static Id matched_site(const Lister *lister, Id site) {
     const Site *sites = lister->profile->experiment->sites.at;
     Id found = 0;
-    for (unsigned depth = 0; site && depth < INLINE_DEPTH_LIMIT;
-         site = sites[site].inlined_at, depth++)
+    for (; site; site = sites[site].inlined_at)
         found = lister->annotation->matches[sites[site].function] ? site : found;
     return found;
 }
@@ -274,13 +273,11 @@ static GPtrArray *find_routines(Lister *lister, const CodeIndex *index) {
 
 static void add_heading(const Lister *lister) {
     const Routine *routine = lister->routine;
-    Row *row = table_add_row(lister->table);
-    row->heading = true;
-    row->ink = INK_ACCENT;
-    table_put(lister->table,
-              cell_text(table_printf(lister->table, "%s at 0x%" PRIx64,
-                                     profile_function_name(lister->profile, function_of(routine)),
-                                     routine->experiment->codes.at[routine->code].address)));
+    table_add_heading(lister->table,
+                      table_printf(lister->table, "%s at 0x%" PRIx64,
+                                   profile_function_name(lister->profile, function_of(routine)),
+                                   routine->experiment->codes.at[routine->code].address),
+                      INK_ACCENT);
 }
 
 static void add_columns(const Annotation *annotation) {

@@ -3,6 +3,7 @@
 #include "analyzer/code/annotate.h"
 #include "analyzer/code/code_index.h"
 #include "analyzer/numbering.h"
+#include "common/arithmetic.h"
 
 enum {
     WHOLE_UP_TO_LINES = 60,
@@ -29,10 +30,7 @@ typedef struct {
 
 static int compare_spans(const void *left, const void *right) {
     const Span *a = left, *b = right;
-    if (a->file != b->file)
-        return a->file < b->file ? -1 : 1;
-    return a->first != b->first ? (a->first < b->first ? -1 : 1)
-                                : (a->last < b->last) - (a->last > b->last);
+    return ORDER(a->file, b->file) ?: ORDER(a->first, b->first) ?: ORDER(b->last, a->last);
 }
 
 /* A function spans its lines of code, its head, and the ends of its loops. */
@@ -78,22 +76,15 @@ static uint32_t line_key(const Profile *profile G_GNUC_UNUSED, const Frame *fram
     return lister->annotation->matches[frame->function] ? lister->keys[frame->site] : NO_KEY;
 }
 
-static void add_heading(Table *table, const char *text, Ink ink) {
-    Row *row = table_add_row(table);
-    row->heading = true;
-    row->ink = ink;
-    table_put(table, cell_text(text));
-}
-
 static void add_line(Lister *lister, Id function, Id file, uint32_t line, uint32_t key) {
     const Annotation *annotation = lister->annotation;
     const Selection *selection = annotation->selection;
     const char *path = experiment_text(selection->experiment, file);
     Table *table = annotation->table;
     if (annotation->is_listing && file != lister->shown.file)
-        add_heading(table, path, INK_STRONG);
+        table_add_heading(table, path, INK_STRONG);
     else if (annotation->is_listing && line > lister->shown.last + 1)
-        add_heading(table, selection->query->unicode ? "⋯" : "...", INK_DIM);
+        table_add_heading(table, selection->query->unicode ? "⋯" : "...", INK_DIM);
     lister->shown = (Span){file, .last = line};
 
     bool explains = !line && selection->query->for_people;

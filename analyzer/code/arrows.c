@@ -1,5 +1,7 @@
 #include "analyzer/code/arrows.h"
 
+#include "common/arithmetic.h"
+
 enum { MAX_LANES = 6, LONGEST_ROWS = 4096 };
 
 /* The sides of a character's box that lines leave it by. */
@@ -16,7 +18,7 @@ static uint32_t length_of(const Edge *jump) {
 }
 
 static int compare_lengths(const void *a, const void *b) {
-    return (length_of(a) > length_of(b)) - (length_of(a) < length_of(b));
+    return ORDER(length_of(a), length_of(b));
 }
 
 static unsigned free_lane(const Margin *first, const Margin *last) {

@@ -1,6 +1,7 @@
 #include "analyzer/code/blocks.h"
 
 #include "analyzer/code/hooks.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/votes.h"
 
 static uint32_t block_key(const Profile *profile, const Frame *frame, void *context G_GNUC_UNUSED) {
@@ -36,10 +37,8 @@ Id block_site(const Routine *routine, uint32_t block) {
 }
 
 static void add_row(Table *table, const Profile *profile, Id function, const Site *site) {
-    Id module = profile->experiment->functions.at[function].module;
     table_add_row(table)->target = target_line(site->function ?: function, site->file, site->line);
-    table_put(table, cell_name(profile_function_name(profile, function)),
-              cell_text(profile_module_name(profile, module)));
+    table_put_function(table, profile, function);
 }
 
 static void add_block(Table *table, const Profile *profile, const Routine *routine, uint32_t block,
@@ -59,7 +58,7 @@ static void add_block(Table *table, const Profile *profile, const Routine *routi
 }
 
 /* Code that was not kept has a row for each function, so that the rows still add up. */
-Table *blocks_table(const Selection *selection, GError **error G_GNUC_UNUSED) {
+Table *blocks_table(const Selection *selection) {
     static const Column function_columns[] = {{"function", "Function", COLUMN_KEY},
                                               {"module", "Module", COLUMN_KEY | COLUMN_DATA_ONLY}};
     static const Column block_columns[] = {{"block", "Block", 0},

@@ -4,7 +4,7 @@
 #include "analyzer/costs.h"
 
 /* All of `hotspots --by block`. */
-Table *blocks_table(const Selection *selection, GError **error);
+Table *blocks_table(const Selection *selection);
 
 /* The `hints` of each function, by Id, or NULL for none. Free each, and the array. */
 char **function_hints(const Selection *selection);

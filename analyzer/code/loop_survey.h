@@ -18,6 +18,7 @@ typedef enum {
 /* Of a loop's own instructions, without those of inner loops, in its hottest copy. */
 typedef struct {
     unsigned hints;       /* LoopHint bits */
+    bool known;           /* the rest means something */
     unsigned vector_bits; /* 0 if scalar */
     /* The longest step that an access takes from one iteration of the source to the next; 0 if
      * that is not known. It is negative for a walk downwards. */

@@ -1,6 +1,7 @@
 #include "analyzer/code/loop_traits.h"
 
 #include "analyzer/code/iterations.h"
+#include "common/arithmetic.h"
 
 enum { LEAST_VECTOR_SAMPLES = 8 };
 /* A block with less of its loop's samples than this, and a way around it, may hardly ever run. */
@@ -51,13 +52,12 @@ static void add_heat(TraitFinder *finder, const Selection *selection) {
 }
 
 static int compare_places(const AccessStep *a, const AccessStep *b) {
-    return a->module != b->module ? (a->module > b->module) - (a->module < b->module)
-                                  : (a->address > b->address) - (a->address < b->address);
+    return ORDER(a->module, b->module) ?: ORDER(a->address, b->address);
 }
 
 static int compare_steps(const void *left, const void *right) {
     const AccessStep *a = left, *b = right;
-    return compare_places(a, b) ?: (a->bytes > b->bytes) - (a->bytes < b->bytes);
+    return compare_places(a, b) ?: ORDER(a->bytes, b->bytes);
 }
 
 /* Keeps for each access the step that most of its samples saw, if there is one. */
@@ -222,7 +222,8 @@ LoopTraits trait_finder_find(const TraitFinder *finder, const SourceLoop *loop) 
     bool is_scalar = !loop->has_inner && !work.vector_bits;
     bool is_misaligned = work.vector_bits && heat.vector_samples >= LEAST_VECTOR_SAMPLES &&
                          2 * heat.misaligned_samples > heat.vector_samples;
-    LoopTraits traits = {.vector_bits = work.vector_bits,
+    LoopTraits traits = {.known = true,
+                         .vector_bits = work.vector_bits,
                          .hints =
                              (is_scalar && work.flags & INSTRUCTION_FLOAT ? LOOP_SCALAR : 0) |
                              (is_scalar && has_vector_sibling(loop, copy) ? LOOP_REMAINDER : 0) |

@@ -3,6 +3,7 @@
 
 #include "analyzer/code/code_index.h"
 #include "analyzer/code/loop_survey.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/view.h"
 
 enum { ROOMY_WIDTH = 100 };
@@ -21,21 +22,19 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
                      const SurveyedLoop *loop) {
     const Experiment *experiment = selection->experiment;
     const LoopTraits *traits = &loop->traits;
-    Id module = experiment->functions.at[loop->function].module;
     table_add_row(table)->target = target_line(loop->function, loop->file, loop->line);
-    table_put(table, cell_name(profile_function_name(selection->profile, loop->function)),
-              cell_text(profile_module_name(selection->profile, module)),
-              cell_path(experiment_text(experiment, loop->file)), cell_line(loop->line),
+    table_put_function(table, selection->profile, loop->function);
+    table_put(table, cell_path(experiment_text(experiment, loop->file)), cell_line(loop->line),
               cell_if(!loop->line, cell_address(loop->address)), cell_id(loop->depth));
     if (!loop->line && selection->query->for_people)
         table_set(table, table->rows[table->row_count - 1], "file",
                   cell_text(table_printf(table, "0x%" PRIx64, loop->address)));
     table_put_costs(table, survey->costs, loop->key);
-    table_put(
-        table,
-        cell_if(traits->vector_bits || !selection->query->for_people, cell_id(traits->vector_bits)),
-        cell_if(traits->stride_bytes, cell_signed(traits->stride_bytes)),
-        cell_inked(cell_text(hints_text(table, traits->hints)), INK_WARNING));
+    table_put(table,
+              cell_if(traits->vector_bits || (traits->known && !selection->query->for_people),
+                      cell_count(traits->vector_bits)),
+              cell_if(traits->stride_bytes, cell_signed(traits->stride_bytes)),
+              cell_inked(cell_text(hints_text(table, traits->hints)), INK_WARNING));
 }
 
 static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUSED) {

@@ -35,12 +35,9 @@ static inline bool sites_share_frame(const Site *a, const Site *b) {
 
 /* The site, or the one at which it was inlined, that shares its frame with `like`; or 0. */
 static inline Id site_in_frame(const Experiment *experiment, Id site, const Site *like) {
-    for (unsigned depth = 0; site && depth < INLINE_DEPTH_LIMIT; depth++) {
-        if (sites_share_frame(&experiment->sites.at[site], like))
-            return site;
+    while (site && !sites_share_frame(&experiment->sites.at[site], like))
         site = experiment->sites.at[site].inlined_at;
-    }
-    return 0;
+    return site;
 }
 
 /* The place in the nest's order of the first block from `place` on that belongs to no inner loop.

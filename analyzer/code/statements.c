@@ -1,5 +1,7 @@
 #include "analyzer/code/statements.h"
 
+#include "common/arithmetic.h"
+
 static uint64_t position(Id file, uint32_t line) {
     return (uint64_t)file << 32 | line;
 }
@@ -13,7 +15,7 @@ static uint64_t end_of(const Statement *statement) {
 }
 
 static int compare_starts(const void *a, const void *b) {
-    return (start_of(a) > start_of(b)) - (start_of(a) < start_of(b));
+    return ORDER(start_of(a), start_of(b));
 }
 
 Statements statements_new(const Experiment *experiment) {

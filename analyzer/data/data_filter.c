@@ -2,6 +2,7 @@
 
 #include "analyzer/data/fields.h"
 #include "analyzer/data/touches.h"
+#include "analyzer/filters.h"
 #include "analyzer/suggest.h"
 #include "common/error.h"
 #include "common/name_parts.h"
@@ -99,17 +100,14 @@ static bool match_cacheline(const Profile *profile, const char *text, bool *matc
     return true;
 }
 
-typedef bool Matcher(const Profile *profile, const char *text, bool *matches, GError **error);
-
 static bool narrow(DataFilter *filter, const Profile *profile, char **texts, Matcher *match,
                    GError **error) {
     uint32_t count = profile->experiment->samples.count;
     if (!texts)
         return true;
-    g_autofree bool *matches = g_new0(bool, count);
-    for (; *texts; texts++)
-        if (!match(profile, *texts, matches, error))
-            return false;
+    g_autofree bool *matches = filter_matches(profile, texts, match, count, error);
+    if (!matches)
+        return false;
     for (Id id = 0; id < count; id++)
         filter->keeps[id] &= matches[id];
     return true;

@@ -3,6 +3,7 @@
 #include "analyzer/data/data_names.h"
 #include "analyzer/data/touches.h"
 #include "analyzer/votes.h"
+#include "common/arithmetic.h"
 
 typedef struct {
     Votes touchers, stacks; /* by pages */
@@ -17,7 +18,7 @@ static void first_touch_use_free(void *data) {
 
 static gint hotter_use(gconstpointer left, gconstpointer right) {
     const FirstTouchUse *a = *(FirstTouchUse *const *)left, *b = *(FirstTouchUse *const *)right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return ORDER(b->weight, a->weight);
 }
 
 static FirstTouchUse *use_new(const Census *census, const char *name) {

@@ -11,8 +11,7 @@ typedef struct {
 
 /* An array of structures, folded on its element size. */
 typedef struct {
-    char *object;     /* `particles`, or `function (file:line)` */
-    const char *type; /* the element's; "" if it has no name */
+    char *object; /* `particles`, or `function (file:line)` */
     uint64_t element_size;
     uint64_t array_size; /* in bytes */
     uint64_t samples, weight;

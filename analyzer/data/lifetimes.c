@@ -1,10 +1,10 @@
 #include "analyzer/data/lifetimes.h"
 
+#include "common/arithmetic.h"
+
 static gint lifetime_order(gconstpointer left, gconstpointer right) {
     const Lifetime *a = left, *b = right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return ORDER(a->object, b->object) ?: ORDER(a->start_ns, b->start_ns);
 }
 
 static void *sorted_lifetimes(const Profile *profile) {

@@ -5,6 +5,7 @@
 #include "analyzer/data/layout.h"
 #include "analyzer/data/line_rows.h"
 #include "analyzer/data/sharing.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/view.h"
 #include "common/error.h"
 
@@ -159,13 +160,6 @@ static void report_fields(Report *report) {
         add_cold_fields(report, uses->pdata[i]);
 }
 
-static const ContendedLine *contended_at(const Sharing *sharing, LinePlace place) {
-    for (size_t i = 0; i < sharing->count; i++)
-        if (line_place_equal(sharing->lines[i].touched->place, place))
-            return &sharing->lines[i];
-    return NULL;
-}
-
 static void add_cacheline(Report *report, const Footprint *footprint, const TouchedLine *line,
                           const ContendedLine *contended) {
     Table *table = report->table;
@@ -203,11 +197,14 @@ static void report_cachelines(Report *report) {
                                    lines, sample_place(selection->experiment, footprint->sample)));
     touched_lines_fill(lines, selection, false);
     g_autoptr(Sharing) sharing = sharing_new(selection);
-    for (guint i = 0; i < shown->len; i++) {
-        const TouchedLine *line = shown->pdata[i];
-        add_cacheline(report, &g_array_index(report->footprints, Footprint, i), line,
-                      contended_at(sharing, line->place));
-    }
+    g_autoptr(GHashTable) contended = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < sharing->count; i++)
+        g_hash_table_insert(contended,
+                            g_hash_table_lookup(lines, &sharing->lines[i].touched->place),
+                            &sharing->lines[i]);
+    for (guint i = 0; i < shown->len; i++)
+        add_cacheline(report, &g_array_index(report->footprints, Footprint, i), shown->pdata[i],
+                      g_hash_table_lookup(contended, shown->pdata[i]));
 }
 
 static void report_pages(Report *report) {
@@ -226,8 +223,7 @@ static void report_pages(Report *report) {
 }
 
 static uint32_t function_key(void *context, const Sample *sample) {
-    const Profile *profile = context;
-    return profile->frames.at[profile->stack_frames[sample->stack]].function;
+    return profile_leaf(context, sample->stack)->function;
 }
 
 static void report_functions(Report *report) {
@@ -236,10 +232,8 @@ static void report_functions(Report *report) {
     add_columns(report, columns, G_N_ELEMENTS(columns));
     gather(report, GROUP_BY_KEY, function_key, (void *)report->profile);
     FOR_EACH_FOOTPRINT (footprint, report) {
-        Id module = report->selection->experiment->functions.at[footprint->key].module;
         table_add_row(report->table)->target = target_function(footprint->key);
-        table_put(report->table, cell_name(profile_function_name(report->profile, footprint->key)),
-                  cell_text(profile_module_name(report->profile, module)));
+        table_put_function(report->table, report->profile, footprint->key);
         put_measures(report, footprint);
     }
 }

@@ -4,6 +4,7 @@
 #include "analyzer/data/advice.h"
 #include "analyzer/data/data_names.h"
 #include "analyzer/threads/reasons.h"
+#include "common/arithmetic.h"
 
 /* A line matters from 0.5% of CPU time: of its own rank's, or a line that is hot in every rank of a
  * large job would vanish. */
@@ -68,17 +69,14 @@ static void add_note(Sharing *sharing, const char *note) {
         g_ptr_array_add(sharing->notes, g_strdup(note));
 }
 
-static Id run_of(const Experiment *experiment, Id thread) {
-    return experiment->processes.at[experiment->threads.at[thread].process].run;
-}
-
 /* Gives the least weight of any run that has some. */
 static uint64_t weigh_runs(Search *search) {
     const Selection *selection = search->selection;
     const Experiment *experiment = selection->experiment;
     FOR_EACH_RECORD (sample, experiment->samples)
         if (sample->event == selection->event && selection_keeps_time(selection, sample->time_ns))
-            search->run_weights[run_of(experiment, sample->thread)] += sample->weight;
+            search->run_weights[profile_thread_process(selection->profile, sample->thread)->run] +=
+                sample->weight;
     uint64_t least = UINT64_MAX;
     for (Id run = 0; run < experiment->runs.count; run++) {
         search->sharing->whole_weight += search->run_weights[run];
@@ -130,7 +128,7 @@ static void consider(gpointer key, gpointer value G_GNUC_UNUSED, gpointer contex
     Search *search = context;
     const TouchedLine *line = key;
     const Profile *profile = search->selection->profile;
-    Id run = run_of(profile->experiment, g_array_index(line->touches, Touch, 0).thread);
+    Id run = profile_thread_process(profile, g_array_index(line->touches, Touch, 0).thread)->run;
     uint64_t least = MAX(search->run_weights[run] / COLD_FRACTION, 1);
     if (!line->selected || line->weight < least)
         return;
@@ -148,9 +146,7 @@ static void consider(gpointer key, gpointer value G_GNUC_UNUSED, gpointer contex
 
 static gint hotter_line(gconstpointer left, gconstpointer right) {
     const ContendedLine *a = left, *b = right;
-    if (a->touched->weight != b->touched->weight)
-        return a->touched->weight > b->touched->weight ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
+    return ORDER(b->touched->weight, a->touched->weight) ?: ORDER(a->address, b->address);
 }
 
 static void add_notes(const Search *search) {

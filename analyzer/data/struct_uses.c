@@ -4,6 +4,7 @@
 #include "analyzer/data/touches.h"
 #include "analyzer/threads/own_code.h"
 #include "analyzer/votes.h"
+#include "common/arithmetic.h"
 
 enum { MOST_FIELDS = 1024 };
 
@@ -52,7 +53,6 @@ static Survey *survey_new(const DataNames *names, const FieldPlace *place) {
         .object = variable->object_type == OBJECT_HEAP
                       ? g_strdup(variable->name)
                       : g_strndup(place->part.folded, place->part.array_length),
-        .type = experiment_text(names->experiment, element->name),
         .element_size = element->size,
         .array_size = place->part.array_size,
         .variable = place->variable,
@@ -83,7 +83,7 @@ static void count_fields(StructUse *use, const FieldPlace *place) {
 
 static gint hotter_use(gconstpointer left, gconstpointer right) {
     const StructUse *a = *(StructUse *const *)left, *b = *(StructUse *const *)right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return ORDER(b->weight, a->weight);
 }
 
 GPtrArray *struct_uses_new(const Selection *selection) {

@@ -1,6 +1,7 @@
 #include "analyzer/data/touches.h"
 
 #include "analyzer/threads/own_code.h"
+#include "common/arithmetic.h"
 
 enum { FEWEST_BUCKETS = 1 << 14, BUCKETS_PER_HOT_LINE = 8 };
 
@@ -39,7 +40,7 @@ TouchedLine *touched_lines_get(GHashTable *lines, LinePlace place) {
     TouchedLine *line = g_hash_table_lookup(lines, &place);
     if (!line) {
         line = g_new(TouchedLine, 1);
-        *line = (TouchedLine){place, g_array_new(false, false, sizeof(Touch)), 0, false};
+        *line = (TouchedLine){place, .touches = g_array_new(false, false, sizeof(Touch))};
         g_hash_table_add(lines, line);
     }
     return line;
@@ -106,7 +107,7 @@ static Touch touch_of_hit(const WatchHit *hit) {
 
 static gint earlier_touch(gconstpointer left, gconstpointer right) {
     const Touch *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return ORDER(a->time_ns, b->time_ns);
 }
 
 static void sort_touches(gpointer line, gpointer same G_GNUC_UNUSED, gpointer none G_GNUC_UNUSED) {
@@ -127,7 +128,10 @@ void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whol
         Touch touch = touch_of_sample(selection, sample);
         g_array_append_val(line->touches, touch);
         line->weight += touch.weight;
-        line->selected |= selection_keeps(selection, sample);
+        if (selection_keeps(selection, sample)) {
+            line->selected = true;
+            line->selected_weight += touch.weight;
+        }
     }
     FOR_EACH_RECORD (hit, experiment->watch_hits) {
         LinePlace place = place_of(experiment, hit->thread, hit->object, hit->address);

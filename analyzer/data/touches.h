@@ -25,9 +25,10 @@ typedef struct {
 
 typedef struct {
     LinePlace place;
-    GArray *touches; /* in order of time */
-    uint64_t weight; /* their sum */
-    bool selected;   /* the filters keep one of its samples */
+    GArray *touches;          /* in order of time */
+    uint64_t weight;          /* their sum */
+    uint64_t selected_weight; /* of those that the filters keep */
+    bool selected;            /* the filters keep one of its samples */
 } TouchedLine;
 
 static inline bool sample_has_address(const Sample *sample) {

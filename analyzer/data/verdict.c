@@ -1,5 +1,7 @@
 #include "analyzer/data/verdict.h"
 
+#include "common/arithmetic.h"
+
 /* A byte counts as a thread's if it has this fraction of the touches of the thread's busiest byte.
  * Hits count accesses, while samples favour the one access that waits for the line. */
 enum { HIT_FRACTION = 8, SAMPLE_FRACTION = 32, LEAST_TOUCHES = 2 };
@@ -41,7 +43,7 @@ static uint64_t usual_bytes(const ByteCounts counts[2]) {
 
 static gint contender_order(gconstpointer left, gconstpointer right) {
     const Contender *a = left, *b = right;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return ORDER(a->thread, b->thread);
 }
 
 static void find_contenders(Judgement *judgement, const TouchedLine *line, const bool *contends) {

@@ -2,7 +2,8 @@
 #include "analyzer/data/layout.h"
 #include "analyzer/data/sharing.h"
 #include "analyzer/findings/findings.h"
-#include "common/isa/registers.h"
+#include "analyzer/numbering.h"
+#include "common/arithmetic.h"
 
 /* A falsely shared line costs more than its samples show, and is cheap to mend. */
 #define FALSE_SHARING_PERCENT 1
@@ -15,6 +16,13 @@ enum {
     SPARSE_SAMPLES = 60,            /* enough for a field that is used to have been seen */
     FIRST_TOUCH_PAGES = 256,
 };
+
+/* Lines with the same verdict at the same source line are one problem. */
+typedef struct {
+    const ContendedLine *hottest;
+    uint64_t weight;
+    unsigned lines;
+} SharingProblem;
 
 static const char *proof(Evidence evidence) {
     return evidence == EVIDENCE_WATCHED ? "watchpoints saw their accesses interleave"
@@ -45,24 +53,19 @@ static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t 
                   .advice = SENTENCE(findings, "%s", line->advice)});
 }
 
-/* Lines with the same verdict at the same source line are one problem. */
 static void find_sharing(Findings *findings) {
     g_autoptr(Sharing) sharing = sharing_new(findings->selection);
-    g_autofree bool *merged = g_new0(bool, sharing->count);
+    g_autoptr(Numbering) numbers = numbering_new();
+    g_autofree SharingProblem *problems = g_new0(SharingProblem, sharing->count);
     for (size_t i = 0; i < sharing->count; i++) {
         const ContendedLine *line = &sharing->lines[i];
-        uint64_t weight = 0;
-        unsigned lines = 0;
-        for (size_t j = i; j < sharing->count; j++) {
-            if (merged[j] || sharing->lines[j].site != line->site ||
-                sharing->lines[j].verdict != line->verdict)
-                continue;
-            merged[j] = true;
-            weight += sharing->lines[j].touched->weight;
-            lines++;
-        }
-        add_sharing(findings, line, weight, lines);
+        SharingProblem *problem = &problems[numbering_of(numbers, line->site, line->verdict)];
+        problem->hottest = problem->hottest ?: line;
+        problem->weight += line->touched->selected_weight;
+        problem->lines++;
     }
+    for (unsigned i = 0; i < g_hash_table_size(numbers); i++)
+        add_sharing(findings, problems[i].hottest, problems[i].weight, problems[i].lines);
 }
 
 static Target at_variable(Findings *findings, Target target, const char *name) {
@@ -82,9 +85,8 @@ static void judge_struct(Findings *findings, const StructUse *use) {
             continue;
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", field->name);
         used_bytes += field->size;
-        uint64_t first = field->offset / CACHELINE_BYTES * CACHELINE_BYTES,
-                 end = (field->offset + field->size + CACHELINE_BYTES - 1) / CACHELINE_BYTES *
-                       CACHELINE_BYTES;
+        uint64_t first = cacheline_of(field->offset),
+                 end = cacheline_of(field->offset + field->size + CACHELINE_BYTES - 1);
         fetched_bytes += end - MIN(end, MAX(first, fetched_end));
         fetched_end = MAX(fetched_end, end);
     }
@@ -108,7 +110,7 @@ static void judge_struct(Findings *findings, const StructUse *use) {
 }
 
 static void judge_first_touch(Findings *findings, const FirstTouchUse *use) {
-    uint64_t foreign_weight = (double)use->weight * use->foreign_samples / MAX(use->samples, 1);
+    uint64_t foreign_weight = part_of(use->weight, use->foreign_samples, use->samples);
     if (use->thread_pages < FIRST_TOUCH_PAGES || use->thread_pages < use->pages * 0.9 ||
         use->threads < 2 || use->foreign_samples < use->samples / 4 ||
         !findings_notable(findings, foreign_weight, FIRST_TOUCH_PERCENT))

@@ -2,6 +2,7 @@
 #include "analyzer/findings/findings.h"
 
 #include "analyzer/view.h"
+#include "common/arithmetic.h"
 
 enum { LEAST_SAMPLES = 100, LEAST_SAMPLES_A_FINDING = 8 };
 
@@ -22,9 +23,9 @@ Target findings_at_site(const Findings *findings, Id site, const char *view) {
 }
 
 uint64_t findings_discount_preemption(const Findings *findings, uint64_t barrier_ns) {
-    double all_ns = ledger_reasons_ns(findings->ledger, reason_is_barrier),
-           preempted_ns = findings->ledger->state_ns[STATE_PREEMPTED];
-    return preempted_ns < all_ns ? barrier_ns * (1 - preempted_ns / all_ns) : 0;
+    uint64_t all_ns = ledger_reasons_ns(findings->ledger, reason_is_barrier),
+             preempted_ns = findings->ledger->state_ns[STATE_PREEMPTED];
+    return part_of(barrier_ns, all_ns - MIN(preempted_ns, all_ns), all_ns);
 }
 
 static void search(Findings *findings) {

@@ -46,12 +46,15 @@ static bool waits_within(const RegionTotals *region) {
     return region->barrier_ns > 2 * region->end_barrier_ns + region->fork_ns;
 }
 
+static bool is_costly(const RegionTotals *region, bool within) {
+    return waits_within(region) == within && overhead_ns(region) >= region->work_ns / 4;
+}
+
 /* Regions with the same remedy and a like cost are one finding, at the worst of them. */
 static void judge_barriers(Findings *findings, const GArray *regions, bool within) {
     const RegionTotals *first = (const RegionTotals *)(void *)regions->data, *worst = NULL;
     for (unsigned i = 0; i < regions->len; i++)
-        if (waits_within(&first[i]) == within &&
-            (!worst || overhead_ns(&first[i]) > overhead_ns(worst)))
+        if (is_costly(&first[i], within) && (!worst || overhead_ns(&first[i]) > overhead_ns(worst)))
             worst = &first[i];
     if (!worst)
         return;
@@ -60,16 +63,13 @@ static void judge_barriers(Findings *findings, const GArray *regions, bool withi
     uint64_t waited_ns = 0, work_ns = 0;
     unsigned count = 0;
     for (const RegionTotals *region = first; region < first + regions->len; region++) {
-        if (waits_within(region) != within || overhead_ns(region) < overhead_ns(worst) / 2 ||
-            overhead_ns(region) < region->work_ns / 4)
+        if (!is_costly(region, within) || overhead_ns(region) < overhead_ns(worst) / 2)
             continue;
         waited_ns += overhead_ns(region);
         work_ns += region->work_ns;
         if (++count <= NAMES_SHOWN)
-            g_string_append_printf(
-                names, "%s%s", count > 1 ? ", " : "",
-                experiment_text(findings->experiment,
-                                findings->experiment->functions.at[region->function].name));
+            g_string_append_printf(names, "%s%s", count > 1 ? ", " : "",
+                                   function_source_name(findings->experiment, region->function));
     }
     if (count > NAMES_SHOWN)
         g_string_append_printf(names, " and %u more", count - NAMES_SHOWN);

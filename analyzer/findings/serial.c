@@ -32,7 +32,7 @@ static bool find_parallel_processes(Search *search) {
         Id id = ID_OF(thread, experiment->threads);
         threads[thread->process]++;
         process_of(search, id)->work_ns += times[id].work_ns;
-        if (thread->tid == experiment->processes.at[thread->process].pid)
+        if (thread_is_main(experiment, thread))
             process_of(search, id)->main_thread = id;
     }
     bool any = false;

@@ -8,10 +8,6 @@ typedef struct {
     Id process, entry, thread;
 } Teammate;
 
-static bool is_main(const Experiment *experiment, const Thread *thread) {
-    return thread->tid == experiment->processes.at[thread->process].pid;
-}
-
 /* The outermost own function of a whole stack; with `among`, the outermost of those. */
 static Id entry_of(const Findings *findings, Id stack, const bool *among) {
     Id entry = 0;
@@ -40,7 +36,7 @@ static GArray *find_teammates(const Findings *findings) {
         FOR_EACH_RECORD (thread, experiment->threads) {
             Teammate mate = {thread->process, 0, ID_OF(thread, experiment->threads)};
             const ThreadLedger *time = &findings->ledger->threads[mate.thread];
-            if (is_main(experiment, thread) != mains || time->region_ns)
+            if (thread_is_main(experiment, thread) != mains || time->region_ns)
                 continue;
             mate.entry = entry_of(findings, time->main_stack ?: time->barrier_stack,
                                   mains ? is_entry : NULL);
@@ -62,7 +58,8 @@ typedef struct {
 } Team;
 
 static uint64_t lifetime_ns(const Findings *findings, const Thread *thread) {
-    return (thread->ended ? thread->end_ns : findings->selection->profile->wall_ns) -
+    return profile_thread_end_ns(findings->selection->profile,
+                                 ID_OF(thread, findings->experiment->threads)) -
            thread->start_ns;
 }
 
@@ -79,7 +76,7 @@ static Team sum_team(const Findings *findings, const Teammate *mates, unsigned c
         const ThreadLedger *time = &times[mates[i].thread];
         uint64_t apart_ns =
             MAX(thread->start_ns, busiest->start_ns) - MIN(thread->start_ns, busiest->start_ns);
-        if (!is_main(experiment, thread) && apart_ns > lifetime_ns(findings, busiest) / 10)
+        if (!thread_is_main(experiment, thread) && apart_ns > lifetime_ns(findings, busiest) / 10)
             continue;
         team.size++;
         team.work_ns += time->work_ns;

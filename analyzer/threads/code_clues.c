@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/code/statements.h"
+#include "common/arithmetic.h"
 #include "common/isa/instruction.h"
 #include "common/isa/spin_hint.h"
 #include "common/known_names.h"
@@ -48,17 +49,6 @@ static bool text_outline(Text text, uint64_t address, Outline *outline) {
 #define FOR_EACH_OUTLINE(outline, text)               \
     for (Outline outline = {.address = (text).start}; \
          text_outline(text, outline_end(&outline), &outline);)
-
-static Id outer_site(const Experiment *experiment, Id site) {
-    while (experiment->sites.at[site].inlined_at)
-        site = experiment->sites.at[site].inlined_at;
-    return site;
-}
-
-Id location_outer_function(const Experiment *experiment, Id location) {
-    return experiment->sites.at[outer_site(experiment, experiment->locations.at[location].site)]
-        .function;
-}
 
 /* A sample lands on a slow instruction or just after it. Both that are asked about are as long as
  * the spin hint. */
@@ -130,9 +120,7 @@ bool location_follows_callback(const Experiment *experiment, Id location_id, boo
 }
 
 static int compare_place(const Code *code, Id module, uint64_t address) {
-    if (code->module != module)
-        return code->module < module ? -1 : 1;
-    return (code->address > address) - (code->address < address);
+    return ORDER(code->module, module) ?: ORDER(code->address, address);
 }
 
 static int compare_codes(const void *a, const void *b, void *context) {
@@ -263,7 +251,7 @@ static Id site_of_lineless_call(const CodeClues *clues, Id location_id) {
                       : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
         if (outline.target != call && !(reached && outline_end(&outline) == call))
             continue;
-        Id site = outer_site(experiment, line_at(clues, location->code, outline.address)->site);
+        Id site = site_outermost(experiment, line_at(clues, location->code, outline.address)->site);
         if (!best || experiment->sites.at[site].line < experiment->sites.at[best].line)
             best = site;
     }

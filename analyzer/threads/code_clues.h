@@ -3,10 +3,7 @@
  * Without the code's bytes, every answer is "no" or 0. */
 #pragma once
 
-#include "common/experiment/experiment.h"
-
-/* The function that holds the location's machine code, whatever is inlined there. */
-Id location_outer_function(const Experiment *experiment, Id location);
+#include "analyzer/records.h"
 
 /* Whether a leaf is in a short loop that eases off, calls nothing and writes nothing. */
 bool location_spins(const Experiment *experiment, Id location);

@@ -39,7 +39,7 @@ static void add_wall_time(GArray *histogram, unsigned threads, double ns) {
         return;
     if (threads >= histogram->len)
         g_array_set_size(histogram, threads + 1);
-    g_array_index(histogram, uint64_t, threads) += ns;
+    g_array_index(histogram, double, threads) += ns;
 }
 
 static unsigned most_at_once(const Selection *selection) {
@@ -51,7 +51,7 @@ static unsigned most_at_once(const Selection *selection) {
 
 GArray *concurrency_histogram(const Selection *selection) {
     enum { MOST_STEPS = 1 << 18 };
-    GArray *histogram = g_array_new(false, true, sizeof(uint64_t));
+    GArray *histogram = g_array_new(false, true, sizeof(double));
     uint64_t length_ns = selection->to_ns - selection->from_ns;
     if (!length_ns)
         return histogram;

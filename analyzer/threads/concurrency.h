@@ -3,6 +3,6 @@
 
 #include "analyzer/selection.h"
 
-/* An array of uint64_t: element k is the wall time in which k threads were working, rather than
+/* An array of double: element k is the wall time in which k threads were working, rather than
  * spinning, blocked or preempted. It ends with the highest k that has any. */
 GArray *concurrency_histogram(const Selection *selection);

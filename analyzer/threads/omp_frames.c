@@ -1,8 +1,8 @@
 #include "analyzer/threads/omp_frames.h"
 
+#include "analyzer/threads/sole.h"
 #include "common/known_names.h"
 
-#define SEVERAL UINT32_MAX
 enum { DEEPEST_RUN = 32 };
 
 struct OmpFrames {
@@ -19,12 +19,8 @@ static const char *const system_functions[] = {"start_thread", "clone*",        
                                                "syscall",      "*sched_yield*", NULL};
 static const char *const waiting_functions[] = {"*sched_yield*", "__kmp_wait_*", NULL};
 
-static const char *function_name(const Experiment *experiment, Id function) {
-    return experiment_text(experiment, experiment->functions.at[function].name);
-}
-
 static OmpFrame describe_function(const Experiment *experiment, Id id, FrameOwner module_owner) {
-    const char *name = function_name(experiment, id);
+    const char *name = function_source_name(experiment, id);
     OmpFrame frame = {.function = id, .owner = module_owner};
     if (is_openmp_function(name))
         frame.owner = FRAME_RUNTIME;
@@ -75,7 +71,7 @@ static const OmpFrame *frame_of_stack(const OmpFrames *frames, Id stack) {
 
 static bool stack_is_in(const OmpFrames *frames, Id stack, const char *pattern) {
     return name_matches_pattern(
-        function_name(frames->experiment, frame_of_stack(frames, stack)->function), pattern);
+        function_source_name(frames->experiment, frame_of_stack(frames, stack)->function), pattern);
 }
 
 static bool is_in_loader(const Experiment *experiment, Id stack) {
@@ -140,10 +136,8 @@ static void learn_callback(OmpFrames *frames, const Stack *stack) {
         return;
     caller->callback = runs_bodies(frames, stack->caller) ? CALLS_BODY : CALLS_PROGRAM;
     Id opener = find_opener(frames, stack->caller);
-    if (caller->callback == CALLS_BODY && opener && omp_is_body(frames, callee->function)) {
-        Id *seen = &frames->bodies_seen[opener];
-        *seen = *seen && *seen != callee->function ? SEVERAL : callee->function;
-    }
+    if (caller->callback == CALLS_BODY && opener && omp_is_body(frames, callee->function))
+        sole_note(&frames->bodies_seen[opener], callee->function);
 }
 
 /* GOMP_parallel() starts the team, calls the body, and then ends the region. */
@@ -160,7 +154,7 @@ static void split_entry_points(OmpFrames *frames) {
         uint64_t body_call = body_calls[frame->function];
         if (frame->construct == CONSTRUCT_PARALLEL &&
             (!body_call || location->address <= body_call) &&
-            name_matches_pattern(function_name(experiment, frame->function), "GOMP_*"))
+            name_matches_pattern(function_source_name(experiment, frame->function), "GOMP_*"))
             frame->construct = CONSTRUCT_FORK;
     }
 }
@@ -190,7 +184,8 @@ void omp_frames_free(OmpFrames *frames) {
 }
 
 static Construct construct_of_code(const Experiment *experiment, Id code) {
-    return construct_of_entry(function_name(experiment, experiment->codes.at[code].function));
+    return construct_of_entry(
+        function_source_name(experiment, experiment->codes.at[code].function));
 }
 
 /* For a body that was never sampled in the thread that opened it. */
@@ -233,8 +228,8 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
         opener = call.tail_location;
     }
     if (opener && call.construct == CONSTRUCT_BARRIER &&
-        name_matches_pattern(function_name(experiment, experiment->codes.at[callee].function),
-                             "GOMP_*") &&
+        name_matches_pattern(
+            function_source_name(experiment, experiment->codes.at[callee].function), "GOMP_*") &&
         experiment->locations.at[opener].site) {
         Id site = experiment_add_site(experiment, code_clues_barrier_site(frames->clues, opener));
         experiment_amend_location(experiment, opener)->site = site;
@@ -243,7 +238,7 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
     if (seen && !call.construct)
         call.construct = CONSTRUCT_PARALLEL;
     if (seen)
-        call.region = seen == SEVERAL ? 0 : seen;
+        call.region = sole_id(seen);
     else if (call.construct == CONSTRUCT_PARALLEL)
         call.region = region_by_code(frames, opener);
     if (call.region && construct_of_code(experiment, callee) == CONSTRUCT_PARALLEL)

@@ -1,5 +1,7 @@
 #include "analyzer/threads/omp_openers.h"
 
+#include "analyzer/numbering.h"
+
 /* Callers that take turns faster than they are sampled make short turns, and long ones only by
  * chance. So a turn is believed if it and its neighbours are not short, or if it is very long. */
 enum { PLAUSIBLE_SAMPLES = 4, CERTAIN_SAMPLES = 200 };
@@ -29,7 +31,7 @@ static void opened_free(void *opened) {
 
 OmpOpeners *omp_openers_new(const Experiment *experiment) {
     OmpOpeners *openers = g_new(OmpOpeners, 1);
-    *openers = (OmpOpeners){experiment, g_hash_table_new_full(NULL, NULL, NULL, opened_free)};
+    *openers = (OmpOpeners){experiment, g_hash_table_new_full(pair_hash, NULL, NULL, opened_free)};
     return openers;
 }
 
@@ -39,9 +41,7 @@ void omp_openers_free(OmpOpeners *openers) {
 }
 
 static void *key_of(const OmpOpeners *openers, Id thread, Id function) {
-    const Experiment *experiment = openers->experiment;
-    return GSIZE_TO_POINTER((size_t)function * experiment->processes.count +
-                            experiment->threads.at[thread].process);
+    return pair_key(function, openers->experiment->threads.at[thread].process);
 }
 
 static Opened *find_opened(const OmpOpeners *openers, Id thread, Id function) {

@@ -1,9 +1,10 @@
 #include "analyzer/threads/omp_teams.h"
 
 #include "analyzer/threads/omp_openers.h"
+#include "analyzer/threads/sole.h"
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
-#define SEVERAL UINT32_MAX
 /* The odds of what should not happen but might, as near the edge of a region. */
 #define UNLIKELY 0.01
 enum { NEIGHBOURS = 4, MOST_MOMENTS_OF_A_WAIT = 64 };
@@ -61,15 +62,6 @@ static void visit_moments(OmpTeams *teams, MomentVisitor *visit) {
               wait->blocked_ns);
 }
 
-static void note_one(Id *one, Id id) {
-    if (id)
-        *one = *one && *one != id ? SEVERAL : id;
-}
-
-static Id only(Id one) {
-    return one == SEVERAL ? 0 : one;
-}
-
 static RegionTime *region_time(OmpTeams *teams, Id thread, Id body) {
     Teammate *member = &teams->members[thread];
     if (member->latest && member->latest->body == body)
@@ -89,7 +81,7 @@ static void count_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns)
     if (!stack->body)
         return;
     if (stack->entered)
-        note_one(&teams->usual_regions[stack->entered], stack->inner_body);
+        sole_note(&teams->usual_regions[stack->entered], stack->inner_body);
     teams->members[thread].opens |= !stack->worker;
     region_time(teams, thread, stack->body)->ns += ns;
 }
@@ -111,7 +103,7 @@ static void keep_moment(OmpTeams *teams, Id thread, Moment moment, uint64_t ns) 
 
 static int compare_moments(const void *a, const void *b) {
     const Moment *first = a, *second = b;
-    return (first->to_ns > second->to_ns) - (first->to_ns < second->to_ns);
+    return ORDER(first->to_ns, second->to_ns);
 }
 
 static void learn_opening(OmpTeams *teams, Id thread, const Moment *moment, Id region, Id body) {
@@ -126,7 +118,7 @@ static void learn_opener(OmpTeams *teams, Id thread) {
     const Experiment *experiment = teams->experiment;
     GArray *moments = teams->members[thread].moments;
     g_array_sort(moments, compare_moments);
-    note_one(&teams->process_openers[experiment->threads.at[thread].process], thread);
+    sole_note(&teams->process_openers[experiment->threads.at[thread].process], thread);
     for (unsigned i = 0; i < moments->len; i++) {
         const Moment *moment = &g_array_index(moments, Moment, i);
         learn_opening(teams, thread, moment, moment->stack->region, moment->stack->body);
@@ -143,10 +135,10 @@ static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns 
     if (!stack->root)
         return;
     Teammate *member = &teams->members[thread];
-    Id body = stack->body == stack->root ? stack->root : only(teams->usual_regions[stack->root]);
+    Id body = stack->body == stack->root ? stack->root : sole_id(teams->usual_regions[stack->root]);
     if (body != member->root)
-        note_one(&member->opener, omp_openers_thread(teams->openers, thread, body));
-    note_one(&member->region, body);
+        sole_note(&member->opener, omp_openers_thread(teams->openers, thread, body));
+    sole_note(&member->region, body);
     member->root = body;
     Id nested_caller = experiment->stacks.at[stack->inner_region].caller;
     if (nested_caller)
@@ -191,9 +183,9 @@ void omp_teams_free(OmpTeams *teams) {
 }
 
 static Id opener_of(const OmpTeams *teams, Id worker) {
-    Id opener = only(teams->members[worker].opener);
+    Id opener = sole_id(teams->members[worker].opener);
     return opener ? opener
-                  : only(teams->process_openers[teams->experiment->threads.at[worker].process]);
+                  : sole_id(teams->process_openers[teams->experiment->threads.at[worker].process]);
 }
 
 /* The opener's moments on both sides of a time, the nearest first. */
@@ -239,15 +231,15 @@ Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns) {
     Teammate *member = &teams->members[worker];
     member->streak = member->root == function ? member->streak + 1 : 0;
     member->root = function;
-    Id usual = only(teams->usual_regions[function]), present = 0;
+    Id usual = sole_id(teams->usual_regions[function]), present = 0;
     Neighbours neighbours = find_neighbours(teams, opener_of(teams, worker), time_ns);
     for (unsigned i = 0; i < neighbours.count; i++) {
         Id outer = neighbours.at[i]->stack->body;
         if (usual && (usual == outer || usual == neighbours.at[i]->stack->inner_body))
             return usual;
-        note_one(&present, outer);
+        sole_note(&present, outer);
     }
-    return usual && (member->streak < NEIGHBOURS || !only(present)) ? usual : only(present);
+    return usual && (member->streak < NEIGHBOURS || !sole_id(present)) ? usual : sole_id(present);
 }
 
 /* The odds that a worker waits at `place` while its opener is at `stack`. */
@@ -282,7 +274,7 @@ const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place,
 }
 
 Id omp_teams_nested_region(const OmpTeams *teams, Id worker) {
-    Id region = only(teams->members[worker].region);
+    Id region = sole_id(teams->members[worker].region);
     return omp_openers_know(teams->openers, worker, region) && !teams->outermost[region] ? region
                                                                                          : 0;
 }

@@ -1,6 +1,8 @@
 #include "analyzer/threads/openmp.h"
 
+#include "analyzer/numbering.h"
 #include "analyzer/threads/omp_teams.h"
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 /* A worker's wait outlasts many things that its opener does, so it is divided into pieces. */
@@ -22,16 +24,11 @@ typedef struct {
     Id leaves[CONSTRUCT_COUNT][2];
 } Rewriter;
 
-static void *graft_key(Id caller, Id stack) {
-    /* Pointers are hashed by their low half, which should depend on both. */
-    return GSIZE_TO_POINTER((size_t)caller << 32 | (stack ^ caller * UINT32_C(0x9e3779b9)));
-}
-
 static Id graft_anew(Rewriter *rewriter, Id caller, Id stack) {
     Id result = 0;
     g_array_set_size(rewriter->path, 0);
     for (; stack; stack = rewriter->experiment->stacks.at[stack].caller) {
-        result = GPOINTER_TO_UINT(g_hash_table_lookup(rewriter->grafts, graft_key(caller, stack)));
+        result = GPOINTER_TO_UINT(g_hash_table_lookup(rewriter->grafts, pair_key(caller, stack)));
         if (result)
             break;
         g_array_append_val(rewriter->path, stack);
@@ -41,7 +38,7 @@ static Id graft_anew(Rewriter *rewriter, Id caller, Id stack) {
         Id node = g_array_index(rewriter->path, Id, i);
         result = experiment_add_stack(
             rewriter->experiment, (Stack){result, rewriter->experiment->stacks.at[node].location});
-        g_hash_table_insert(rewriter->grafts, graft_key(caller, node), GUINT_TO_POINTER(result));
+        g_hash_table_insert(rewriter->grafts, pair_key(caller, node), GUINT_TO_POINTER(result));
     }
     return result;
 }
@@ -123,10 +120,6 @@ static Id rewrite(Rewriter *rewriter, Id thread, const OmpStack *stack, uint64_t
     return graft(rewriter, caller, stack->stack);
 }
 
-static uint64_t part_of(uint64_t whole, uint64_t parts, uint64_t of) {
-    return (unsigned __int128)whole * parts / of;
-}
-
 /* The first piece takes the wait's place, and the others are added. */
 static void rewrite_wait(Rewriter *rewriter, Id id, uint64_t piece_ns) {
     Experiment *experiment = rewriter->experiment;
@@ -169,7 +162,7 @@ void openmp_rewrite_stacks(Experiment *experiment) {
         return;
     g_autoptr(OmpStacks) stacks = omp_stacks_new(experiment, frames);
     g_autoptr(OmpTeams) teams = omp_teams_new(experiment, stacks);
-    g_autoptr(GHashTable) grafts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) grafts = g_hash_table_new(pair_hash, NULL);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(Id));
     g_autoptr(GArray) latest_grafts = g_array_new(false, true, sizeof(Graft));
     g_autofree Id *region_locations = g_new0(Id, experiment->functions.count);

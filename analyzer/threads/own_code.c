@@ -24,14 +24,11 @@ static const char *const runtime_functions[] = {
 };
 static const char *const runtime_sources[] = {"*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*",
                                               "/rustc/*", NULL};
-static const char *const installed_places[] = {
-    "/usr/lib*", "/lib*", "/usr/bin/*", "/usr/sbin/*", "/bin/*", "/sbin/*", "/usr/include/*", NULL};
 
 /* When the program itself was installed with the system, so are the libraries that do its work. */
 static bool all_programs_installed(const Experiment *experiment) {
     FOR_EACH_RECORD (module, experiment->modules)
-        if (module->program &&
-            !name_matches(experiment_text(experiment, module->path), installed_places))
+        if (module->program && !is_installed_path(experiment_text(experiment, module->path)))
             return false;
     return true;
 }
@@ -40,8 +37,7 @@ static Rank module_rank(const Experiment *experiment, const Module *module, Rank
     const char *name = module_file_name(experiment, module);
     if (module->type == MODULE_KERNEL || module->type == MODULE_VDSO || is_runtime_library(name))
         return RANK_RUNTIME;
-    return name_matches(experiment_text(experiment, module->path), installed_places) ? installed
-                                                                                     : RANK_OWN;
+    return is_installed_path(experiment_text(experiment, module->path)) ? installed : RANK_OWN;
 }
 
 static uint8_t *rank_functions(const Experiment *experiment) {
@@ -65,8 +61,7 @@ static uint8_t *rank_functions(const Experiment *experiment) {
             is_openmp_function(name) || is_mpi_function(name))
             rank = RANK_RUNTIME;
         /* Code without source among code that has it was linked in from a library. */
-        else if (name_matches(file, installed_places) ||
-                 (!function->file && has_source[function->module]))
+        else if (is_installed_path(file) || (!function->file && has_source[function->module]))
             rank = RANK_INSTALLED;
         ranks[ID_OF(function, experiment->functions)] = rank;
     }

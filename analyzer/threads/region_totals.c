@@ -3,6 +3,7 @@
 
 #include "analyzer/threads/code_clues.h"
 #include "analyzer/threads/totals.h"
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 /* No barrier takes this long by itself. */
@@ -108,19 +109,18 @@ static void add_to_share(void *context, const Stretch *stretch) {
 /* The time in barrier waits that were long, as when the slow thread is another each time. */
 static uint64_t long_waits_ns(const Share *share) {
     double odds = share->barrier_spin_ns / (1.0 + share->barrier_spin_ns + share->work_ns);
-    double all = 0, in_long_runs = 0;
+    uint64_t all = 0, in_long_runs = 0;
     for (unsigned length = 1; length <= LONGEST_RUN; length++) {
         all += share->samples_in_runs[length];
         if (length >= SHORTEST_RUN && pow(odds, length - 1) < CHANCE_OF_RUN)
             in_long_runs += share->samples_in_runs[length];
     }
-    return share->long_blocked_ns + (all ? share->barrier_spin_ns * (in_long_runs / all) : 0);
+    return share->long_blocked_ns + part_of(share->barrier_spin_ns, in_long_runs, all);
 }
 
 static int compare_shares(const void *a, const void *b) {
     const Share *first = a, *second = b;
-    return first->function != second->function ? (int)first->function - (int)second->function
-                                               : (int)first->process - (int)second->process;
+    return ORDER(first->function, second->function) ?: ORDER(first->process, second->process);
 }
 
 static uint64_t busy_ns(const Share *share) {
@@ -160,7 +160,7 @@ static int compare_regions(const void *a, const void *b) {
     const RegionTotals *first = a, *second = b;
     uint64_t first_ns = first->work_ns + first->wait_ns,
              second_ns = second->work_ns + second->wait_ns;
-    return (first_ns < second_ns) - (first_ns > second_ns);
+    return ORDER(second_ns, first_ns);
 }
 
 GArray *totals_by_region(const Selection *selection) {

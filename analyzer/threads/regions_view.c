@@ -1,7 +1,7 @@
 /* The `regions` view: the work and the waiting in each OpenMP parallel region. */
 #include "analyzer/threads/totals.h"
 #include "analyzer/threads/view_parts.h"
-#include "analyzer/threads/views.h"
+#include "analyzer/view.h"
 
 static const Column columns[] = {
     {"function", "Region in", COLUMN_KEY},

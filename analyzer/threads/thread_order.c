@@ -1,5 +1,7 @@
 #include "analyzer/threads/thread_order.h"
 
+#include "common/arithmetic.h"
+
 typedef struct {
     const char *at;
     uint32_t count;
@@ -25,7 +27,7 @@ static uint64_t time_of(const Records *records, Id id) {
 
 static int compare_times(const void *a, const void *b, void *records) {
     uint64_t first = time_of(records, *(const Id *)a), second = time_of(records, *(const Id *)b);
-    return (first > second) - (first < second);
+    return ORDER(first, second);
 }
 
 static ThreadOrder thread_order(const Experiment *experiment, Records records) {
@@ -67,11 +69,4 @@ ThreadOrder thread_order_waits(const Experiment *experiment) {
 void thread_order_clear(ThreadOrder *order) {
     g_clear_pointer(&order->ids, g_free);
     g_clear_pointer(&order->start, g_free);
-}
-
-Id time_event(const Experiment *experiment) {
-    FOR_EACH_RECORD (event, experiment->events)
-        if (event->type == EVENT_TIME)
-            return ID_OF(event, experiment->events);
-    return 0;
 }

@@ -19,6 +19,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThreadOrder, thread_order_clear)
 #define FOR_EACH_OF_THREAD(id, order, thread)                \
     for (const Id *id = (order).ids + (order).start[thread]; \
          id < (order).ids + (order).start[(thread) + 1]; id++)
-
-/* The first event whose weights are time, or 0. */
-Id time_event(const Experiment *experiment);

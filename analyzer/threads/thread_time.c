@@ -1,6 +1,7 @@
 #include "analyzer/threads/thread_time.h"
 
 #include "analyzer/threads/unsampled.h"
+#include "common/arithmetic.h"
 
 typedef struct {
     ThreadOrder samples, slices;
@@ -98,7 +99,7 @@ static void visit_cut(const Selection *selection, const Stretch *stretch, Stretc
         part.start_ns = from_ns;
         part.length_ns = to_ns - from_ns;
         if (part.length_ns < stretch->length_ns)
-            part.ns = (unsigned __int128)stretch->ns * part.length_ns / stretch->length_ns;
+            part.ns = part_of(stretch->ns, part.length_ns, stretch->length_ns);
         visit(context, &part);
     }
 }

@@ -1,20 +1,15 @@
 /* Thread time in the summary: the totals of each state, and how many threads worked at once. */
+#include "analyzer/threads/threads_summary.h"
 #include "analyzer/threads/concurrency.h"
 #include "analyzer/threads/totals.h"
-#include "analyzer/threads/views.h"
 
 enum { HISTOGRAM_ROWS = 5 };
-
-static void add_value(Table *summary, const char *name, Cell value) {
-    table_add_row(summary);
-    table_put(summary, cell_text(name), value);
-}
 
 /* The wall time in which from `first` up to `end` threads worked. */
 static double time_at(const GArray *histogram, unsigned first, unsigned end) {
     double ns = 0;
     for (unsigned threads = first; threads < MIN(end, histogram->len); threads++)
-        ns += g_array_index(histogram, uint64_t, threads);
+        ns += g_array_index(histogram, double, threads);
     return ns;
 }
 
@@ -28,20 +23,20 @@ static double average_of(const GArray *histogram) {
 static void add_values(Table *summary, const Selection *selection, const StateTotals *all,
                        const GArray *histogram) {
     for (ThreadState state = 0; state < STATE_COUNT; state++)
-        add_value(summary, table_printf(summary, "%s_seconds", thread_state_name(state)),
-                  cell_if(state <= STATE_SPIN || thread_states_measured(selection->profile),
-                          cell_nanoseconds(all->ns[state])));
+        table_add_pair(summary, table_printf(summary, "%s_seconds", thread_state_name(state)),
+                       cell_if(state <= STATE_SPIN || thread_states_measured(selection->profile),
+                               cell_nanoseconds(all->ns[state])));
     if (all->mpi_ns || profile_has_ranks(selection->profile))
-        add_value(summary, "mpi_seconds", cell_nanoseconds(all->mpi_ns));
-    add_value(summary, "average_concurrency", cell_real(average_of(histogram)));
+        table_add_pair(summary, "mpi_seconds", cell_nanoseconds(all->mpi_ns));
+    table_add_pair(summary, "average_concurrency", cell_real(average_of(histogram)));
     for (unsigned threads = 0; threads < histogram->len; threads++)
-        add_value(summary, table_printf(summary, "concurrency_%u_seconds", threads),
-                  cell_nanoseconds(time_at(histogram, threads, threads + 1)));
+        table_add_pair(summary, table_printf(summary, "concurrency_%u_seconds", threads),
+                       cell_nanoseconds(time_at(histogram, threads, threads + 1)));
 }
 
 static const char *describe(Table *table, const StateTotals *all, const GArray *histogram) {
     double cpu_ns = (double)all->ns[STATE_WORK] + all->ns[STATE_SPIN];
-    const char *spinning = all->ns[STATE_SPIN] < cpu_ns / 100
+    const char *spinning = all->ns[STATE_SPIN] <= cpu_ns / 100
                                ? ""
                                : table_printf(table, "; %.0f%% of CPU time is spinning",
                                               100 * all->ns[STATE_SPIN] / cpu_ns);
@@ -63,10 +58,10 @@ static Table *draw_histogram(const StateTotals *all, const GArray *histogram) {
         double ns = time_at(histogram, first, end);
         if (ns < wall_ns / 200)
             continue;
-        add_value(table,
-                  end > first + 1 ? table_printf(table, "%u-%u", first, end - 1)
-                                  : table_printf(table, "%u", first),
-                  cell_nanoseconds(ns));
+        table_add_pair(table,
+                       end > first + 1 ? table_printf(table, "%u-%u", first, end - 1)
+                                       : table_printf(table, "%u", first),
+                       cell_nanoseconds(ns));
         table_put(table, cell_share(ns, wall_ns));
     }
     return table;

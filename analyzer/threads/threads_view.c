@@ -1,10 +1,10 @@
 /* The `threads` view: each thread's time by state. */
 #include <math.h>
 
-#include "analyzer/ranks.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/threads/totals.h"
 #include "analyzer/threads/view_parts.h"
-#include "analyzer/threads/views.h"
+#include "analyzer/view.h"
 
 enum { BAR_WIDTH = 20 };
 
@@ -27,45 +27,21 @@ static const Column state_columns[] = {
     {"states", "", COLUMN_PEOPLE_ONLY | COLUMN_OPTIONAL},
 };
 
-/* Gives the lifetime within the kept times, which only a thread has. */
-static Cell put_thread(Table *table, const Selection *selection, Id id) {
-    const Profile *profile = selection->profile;
-    const Thread *thread = &selection->experiment->threads.at[id];
-    table_add_row(table)->target = target_thread(id);
-    table_put(table, cell_id(id), cell_text(profile_thread_name(profile, id)), cell_id(thread->tid),
-              cell_id(profile_thread_process(profile, id)->pid),
-              cell_rank(profile_thread_run(profile, id)));
-    return cell_nanoseconds(selection_overlap_ns(
-        selection, thread->start_ns, thread->ended ? thread->end_ns : profile->wall_ns));
-}
-
-static Cell put_process(Table *table, const Selection *selection, Id id) {
-    const Experiment *experiment = selection->experiment;
-    const Process *process = &experiment->processes.at[id];
-    table_add_row(table)->target = target_filter(FILTER_PROCESS, id);
-    table_put(table, cell_id(process->pid), cell_text(experiment_text(experiment, process->name)),
-              cell_rank(&experiment->runs.at[process->run]));
-    return cell_null();
-}
-
-static Cell put_rank(Table *table, const Selection *selection, Id id) {
-    const Run *run = &selection->experiment->runs.at[id];
-    Row *row = table_add_row(table);
-    if (run->rank != NO_RANK)
-        row->target = target_filter(FILTER_RANK, run->rank);
-    table_put(table, cell_rank(run), cell_text(experiment_text(selection->experiment, run->host)));
-    return cell_null();
+static Cell lifetime_cell(const Selection *selection, Id thread) {
+    return cell_nanoseconds(
+        selection_overlap_ns(selection, selection->experiment->threads.at[thread].start_ns,
+                             profile_thread_end_ns(selection->profile, thread)));
 }
 
 static const struct Grouping {
     const Column *columns;
     size_t column_count;
     GArray *(*totals)(const Selection *selection);
-    Cell (*put)(Table *table, const Selection *selection, Id id);
+    Target (*put)(Table *table, const Profile *profile, Id id);
 } groupings[] = {
-    {thread_columns, G_N_ELEMENTS(thread_columns), totals_by_thread, put_thread},
-    {process_columns, G_N_ELEMENTS(process_columns), totals_by_process, put_process},
-    {rank_columns, G_N_ELEMENTS(rank_columns), totals_by_rank, put_rank},
+    {thread_columns, G_N_ELEMENTS(thread_columns), totals_by_thread, table_put_thread},
+    {process_columns, G_N_ELEMENTS(process_columns), totals_by_process, table_put_process},
+    {rank_columns, G_N_ELEMENTS(rank_columns), totals_by_rank, table_put_run},
 };
 static const char *const keys[] = {"thread", "process", "rank", NULL};
 
@@ -90,7 +66,8 @@ static void put_states(Table *table, const Selection *selection, const StateTota
               cell_if(measured, cell_nanoseconds(totals->ns[STATE_BLOCKED])),
               cell_if(whole, cell_nanoseconds(totals->ns[STATE_PREEMPTED])),
               cell_if(uses_mpi, cell_nanoseconds(totals->mpi_ns)), lifetime,
-              cell_if(whole && profile_measured(selection->profile, MEASURED_SWITCHES),
+              cell_if(whole && profile_measured(selection->profile,
+                                                MEASURED_SWITCHES | MEASURED_CPU_NUMBERS),
                       cell_count(totals->migrations)),
               cell_if(whole, cell_count(totals->switches)));
 }
@@ -114,7 +91,11 @@ static Table *build_threads(const Selection *selection, GError **error G_GNUC_UN
         uses_mpi |= all[i].mpi_ns > 0;
     }
     for (unsigned i = 0; i < array->len; i++) {
-        put_states(table, selection, &all[i], uses_mpi, grouping->put(table, selection, all[i].id));
+        Row *row = table_add_row(table);
+        row->target = grouping->put(table, selection->profile, all[i].id);
+        put_states(table, selection, &all[i], uses_mpi,
+                   grouping->totals == totals_by_thread ? lifetime_cell(selection, all[i].id)
+                                                        : cell_null());
         if (selection->query->for_people)
             put_bar(table, selection->query, &all[i], longest_ns);
     }

@@ -1,5 +1,6 @@
 #include "analyzer/threads/timeline.h"
 
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 enum { MOST_STEPS = 10000, MOST_CELLS = 2000000 };
@@ -24,8 +25,7 @@ typedef struct {
 } Timeline;
 
 static uint64_t step_start_ns(const Timeline *timeline, unsigned step) {
-    return timeline->from_ns +
-           (unsigned __int128)(timeline->to_ns - timeline->from_ns) * step / timeline->steps;
+    return timeline->from_ns + part_of(timeline->to_ns - timeline->from_ns, step, timeline->steps);
 }
 
 static Id function_of(const Timeline *timeline, Id site) {
@@ -88,8 +88,8 @@ static void add_stretch(void *context, const Stretch *stretch) {
     uint64_t to_ns = MIN(stretch->start_ns + stretch->length_ns, timeline->to_ns);
     if (from_ns >= to_ns)
         return;
-    unsigned step = (unsigned __int128)(from_ns - timeline->from_ns) * timeline->steps /
-                    (timeline->to_ns - timeline->from_ns);
+    unsigned step =
+        part_of(timeline->steps, from_ns - timeline->from_ns, timeline->to_ns - timeline->from_ns);
     timeline->first_step = MIN(timeline->first_step, step);
     for (; from_ns < to_ns; step++) {
         uint64_t end_ns = CLAMP(step_start_ns(timeline, step + 1), from_ns, to_ns);
@@ -105,8 +105,7 @@ static unsigned finest_steps(const Selection *selection) {
     unsigned threads = 1;
     for (Id thread = 1; thread < experiment->threads.count; thread++)
         threads += selection->threads[thread];
-    uint32_t frequency_hz = experiment->runs.at[1].frequency_hz;
-    uint64_t period_ns = frequency_hz ? SECOND_NS / frequency_hz + 1 : MILLISECOND_NS;
+    uint64_t period_ns = run_period_ns(&experiment->runs.at[1]);
     uint64_t most = CLAMP(MOST_CELLS / threads, 100, MOST_STEPS);
     return CLAMP((selection->to_ns - selection->from_ns) / period_ns, 1, most);
 }

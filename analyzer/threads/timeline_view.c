@@ -1,10 +1,10 @@
 /* The `timeline` view: spans of each thread's states, or for people a strip for each thread. */
 #include <math.h>
 
-#include "analyzer/ranks.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/threads/timeline.h"
 #include "analyzer/threads/view_parts.h"
-#include "analyzer/threads/views.h"
+#include "analyzer/view.h"
 
 enum { LABELS_WIDTH = 27, NARROWEST_STRIP = 20, WIDEST_STRIP = 1000, TICK_SPACING = 14 };
 

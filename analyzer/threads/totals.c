@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "analyzer/numbering.h"
+#include "common/arithmetic.h"
+
 static void add_to_thread(void *context, const Stretch *stretch) {
     StateTotals *totals = (StateTotals *)context + stretch->thread;
     totals->ns[stretch->state] += stretch->ns;
@@ -92,8 +95,8 @@ static void add_to_wait(void *context, const Stretch *stretch) {
         return;
     Id site = own_code_site(sums->own, stretch->stack);
     const Site *own = &sums->experiment->sites.at[site];
-    uint64_t place = ((uint64_t)own->function << 28) + (sums->by_line ? own->line : 0);
-    void *key = GSIZE_TO_POINTER(place * REASON_COUNT + stretch->reason);
+    uint32_t line = sums->by_line ? own->line : 0;
+    void *key = pair_key(own->function, line * REASON_COUNT + stretch->reason);
     WaitSum *sum = g_hash_table_lookup(sums->sums, key);
     if (!sum)
         g_hash_table_insert(sums->sums, key, sum = g_new0(WaitSum, 1));
@@ -103,7 +106,6 @@ static void add_to_wait(void *context, const Stretch *stretch) {
     sums->stack_ns[stretch->stack] += stretch->ns;
     if (sums->stack_ns[stretch->stack] >= sum->stack_ns) {
         sum->stack_ns = sums->stack_ns[stretch->stack];
-        sum->totals.stack = stretch->stack;
         sum->totals.site = site;
         sum->totals.reason = stretch->reason;
     }
@@ -113,14 +115,11 @@ static int compare_waits(const void *a, const void *b) {
     const WaitTotals *first = a, *second = b;
     uint64_t first_ns = first->spin_ns + first->blocked_ns;
     uint64_t second_ns = second->spin_ns + second->blocked_ns;
-    if (first_ns != second_ns)
-        return first_ns > second_ns ? -1 : 1;
-    return first->site != second->site ? (int)first->site - (int)second->site
-                                       : (int)first->reason - (int)second->reason;
+    return ORDER(second_ns, first_ns) ?: ORDER(first->site, second->site) ?: ORDER(first->reason, second->reason);
 }
 
 static GArray *sum_waits(const Selection *selection, bool by_line) {
-    g_autoptr(GHashTable) table = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) table = g_hash_table_new_full(pair_hash, NULL, NULL, g_free);
     g_autofree uint64_t *stack_ns = g_new0(uint64_t, selection->experiment->stacks.count);
     WaitSums sums = {selection->experiment, own_code_of(selection->profile), by_line, table,
                      stack_ns};

@@ -29,12 +29,17 @@ typedef struct {
     Reason reason;
     uint64_t spin_ns, blocked_ns;
     unsigned threads;
-    Id stack; /* the one with the most time */
 } WaitTotals;
+
+/* The function that waited, as reports name it. */
+static inline const char *wait_function_name(const Profile *profile, const WaitTotals *wait) {
+    Id function = profile->experiment->sites.at[wait->site].function;
+    return function ? profile_function_name(profile, function) : "[not placed]";
+}
 
 /* WaitTotals for each line and reason, the longest first. */
 GArray *totals_by_wait(const Selection *selection);
-/* The same for each function and reason; `site` is that of `stack`. */
+/* The same for each function and reason; `site` is that of the stack with the most time. */
 GArray *totals_by_waiting_function(const Selection *selection);
 
 /* Time in a nested region counts for the inner one alone. */

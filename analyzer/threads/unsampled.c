@@ -1,5 +1,6 @@
 #include "analyzer/threads/unsampled.h"
 
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 /* How far from a gap a sample at a system call may be, to speak for it. */
@@ -61,7 +62,7 @@ static void fill_gaps(Search *search, const Slice *slice, size_t first, size_t e
         Stretch gap = gap_before(search, slice, index);
         if (!gaps_ns)
             gap.start_ns = slice->start_ns, gap.length_ns = gaps_ns = MAX(slice->length_ns, 1);
-        gap.ns = MIN((unsigned __int128)ns * gap.length_ns / gaps_ns, ns);
+        gap.ns = part_of(ns, MIN(gap.length_ns, gaps_ns), gaps_ns);
         gaps_ns -= gap.length_ns;
         ns -= gap.ns;
         if (!gap.ns)

@@ -1,7 +1,7 @@
 /* The `waits` view: where threads spin or block, and for what. */
 #include "analyzer/threads/totals.h"
 #include "analyzer/threads/view_parts.h"
-#include "analyzer/threads/views.h"
+#include "analyzer/view.h"
 
 static const Column columns[] = {
     {"seconds", "Wait", COLUMN_SUMMABLE | COLUMN_LEADING},
@@ -34,9 +34,7 @@ static void add_wait(Table *table, const Selection *selection, const WaitTotals 
     uint64_t ns = wait->spin_ns + wait->blocked_ns;
     table_add_row(table)->target = target_line(site->function, site->file, site->line);
     table_put(
-        table,
-        cell_name(site->function ? profile_function_name(selection->profile, site->function)
-                                 : "[not placed]"),
+        table, cell_name(wait_function_name(selection->profile, wait)),
         cell_text(reason_name(wait->reason)), cell_path(experiment_text(experiment, site->file)),
         cell_line(site->line), cell_nanoseconds(ns),
         cell_if(wait->reason != REASON_MPI_HELPER, cell_share(ns, all_ns)),

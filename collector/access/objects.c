@@ -102,14 +102,16 @@ static Object global_at(Experiment *experiment, const Mapping *image, uint64_t a
 /* The kernel reports neither munmap nor mremap, so a block that realloc has moved may lie where a
  * file once was. A private file mapping gets its name only if /proc still has it when first asked.
  */
-static bool path_is_current(Objects *objects, const LiveProcess *process, const Mapping *mapping) {
+static bool path_is_current(Objects *objects, const LiveThread *thread, const Mapping *mapping) {
+    const LiveProcess *process = thread->process;
     if (!objects->recorder->live || mapping->shared || *mapping->path != '/' ||
         may_be_stack(mapping))
         return true;
     void *key = (void *)(mapping->start ^ (uintptr_t)mapping->path << 16 ^ process->id), *current;
     if (!g_hash_table_lookup_extended(objects->checked_files, key, NULL, &current)) {
         g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-                                                process->pid, mapping->start, mapping->end);
+                                                tasks_reader(objects->recorder->tasks, thread)->tid,
+                                                mapping->start, mapping->end);
         g_autofree char *path = g_file_read_link(link, NULL);
         current = GINT_TO_POINTER(g_strcmp0(path, mapping->path) == 0);
         g_hash_table_insert(objects->checked_files, key, current);
@@ -117,24 +119,20 @@ static bool path_is_current(Objects *objects, const LiveProcess *process, const 
     return current;
 }
 
-static Object mapped_at(Objects *objects, const LiveProcess *process, const Mapping *mapping) {
+static Object mapped_at(Objects *objects, const LiveThread *thread, const Mapping *mapping) {
     Object object = {.address = mapping->start, .size = mapping->end - mapping->start};
-    object.thread = stack_owner(objects, process, mapping);
+    object.thread = stack_owner(objects, thread->process, mapping);
     object.type = object.thread ? OBJECT_STACK : OBJECT_MAPPING;
-    if (!object.thread && path_is_current(objects, process, mapping))
+    if (!object.thread && path_is_current(objects, thread, mapping))
         object.path = experiment_add_string(objects->recorder->experiment, mapping->path);
-    if (mapping->shared) {
-        object.device = mapping->device;
-        object.inode = shared_inode(mapping);
-        object.offset = mapping->offset;
-    }
+    object_set_shared(&object, mapping);
     return object;
 }
 
 Id objects_find(Objects *objects, const LiveThread *thread, uint64_t address, uint64_t raw_ns) {
     Recorder *recorder = objects->recorder;
     const LiveProcess *process = thread->process;
-    Id block = recorder->heap ? heap_find_block(recorder->heap, process, address, raw_ns) : 0;
+    Id block = recorder->heap ? heap_find_block(recorder->heap, thread, address, raw_ns) : 0;
     if (block)
         return block;
     Object object;
@@ -142,7 +140,7 @@ Id objects_find(Objects *objects, const LiveThread *thread, uint64_t address, ui
     if (mapping)
         object = global_at(recorder->experiment, mapping, address);
     else if ((mapping = address_space_find(process->space, address)))
-        object = mapped_at(objects, process, mapping);
+        object = mapped_at(objects, thread, mapping);
     else
         return 0;
     object.process = process->id;

@@ -24,3 +24,12 @@ static inline uint64_t shared_inode(const Mapping *mapping) {
     return !mapping->inode && g_str_has_prefix(mapping->path, "/SYSV") ? UINT64_MAX
                                                                        : mapping->inode;
 }
+
+/* Says where in shared memory an object lies, if its mapping is shared. */
+static inline void object_set_shared(Object *object, const Mapping *mapping) {
+    if (!mapping->shared)
+        return;
+    object->device = mapping->device;
+    object->inode = shared_inode(mapping);
+    object->offset = mapping->offset + object->address - mapping->start;
+}

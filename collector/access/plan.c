@@ -198,7 +198,7 @@ static bool locate(const Plan *plan, const Snapshot *snapshot, uint64_t bias, ui
     Registers rewound;
     if (plan->trail_count) {
         Trail trail = {plan->trail, plan->trail_count, bias};
-        rewound = trail_rewind(&trail, snapshot, trail.count - 1);
+        rewound = trail_rewind(&trail, snapshot);
         before = &rewound;
     }
     if (plan->method == METHOD_NONE || !repeats(plan, before))

@@ -41,13 +41,9 @@ static bool memory_value(const Rewind *rewind, unsigned index, unsigned when, ui
     if (access->size > sizeof *value || !registers_has(&snapshot->registers, REGISTER_SP) ||
         !biased_address(access, &rewind->before[index], rewind->trail->bias, &address))
         return false;
-    uint64_t offset = address - snapshot->registers.value[REGISTER_SP];
-    if (offset >= snapshot->stack_size || snapshot->stack_size - offset < access->size ||
-        stored_since(rewind, when, address, access->size))
-        return false;
     *value = 0;
-    memcpy(value, snapshot->stack + offset, access->size);
-    return true;
+    return snapshot_read(snapshot, address, value, access->size) &&
+           !stored_since(rewind, when, address, access->size);
 }
 
 /* An operand of instruction `index`, in the bytes that it works on, as it was before instruction
@@ -125,7 +121,7 @@ static void redo(Rewind *rewind, unsigned index) {
     learn(after, effect->to, low_bytes(value, effect->bytes));
 }
 
-Registers trail_rewind(const Trail *trail, const Snapshot *snapshot, unsigned index) {
+Registers trail_rewind(const Trail *trail, const Snapshot *snapshot) {
     Rewind rewind;
     rewind.trail = trail;
     rewind.snapshot = snapshot;
@@ -139,5 +135,5 @@ Registers trail_rewind(const Trail *trail, const Snapshot *snapshot, unsigned in
         for (unsigned i = 0; i < trail->count; i++)
             redo(&rewind, i);
     }
-    return rewind.before[index];
+    return rewind.before[trail->count - 1];
 }

@@ -13,9 +13,9 @@ typedef struct {
     uint64_t bias;  /* what to add to the addresses that they were decoded at */
 } Trail;
 
-/* The registers before instruction `index` of the trail, as far as they follow from the snapshot's
+/* The registers before the last instruction of the trail, as far as they follow from the snapshot's
  * registers and its copy of the stack. */
-Registers trail_rewind(const Trail *trail, const Snapshot *snapshot, unsigned index);
+Registers trail_rewind(const Trail *trail, const Snapshot *snapshot);
 
 /* As access_address(), for an instruction that was decoded `bias` below where it ran. */
 static inline bool biased_address(const Access *access, const Registers *registers, uint64_t bias,

@@ -3,6 +3,7 @@
 
 #include "collector/access/objects.h"
 #include "collector/access/window.h"
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 /* Windows are short because armed debug registers have costs that no hit limit bounds: the kernel's
@@ -104,8 +105,7 @@ static gint nearer_thread(gconstpointer left, gconstpointer right, gpointer susp
     int64_t user = ((const Suspect *)suspect)->users[0].thread;
     int64_t a = ((const WatchTarget *)left)->thread->id,
             b = ((const WatchTarget *)right)->thread->id;
-    int64_t difference = ABS(a - user) != ABS(b - user) ? ABS(a - user) - ABS(b - user) : a - b;
-    return (difference > 0) - (difference < 0);
+    return ORDER(ABS(a - user), ABS(b - user)) ?: ORDER(a, b);
 }
 
 static unsigned take_targets(WatchTarget *targets, GArray *from, unsigned room, Suspect *suspect) {

@@ -5,7 +5,8 @@
 
 #include <dlfcn.h>
 #include <stdint.h>
-#include <time.h>
+
+#include "common/clock.h"
 
 /* Marks a function that stands in for the C library's. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -20,12 +21,6 @@
             next_function = (__typeof__(&name))dlsym(RTLD_NEXT, #name); \
         next_function;                                                  \
     })
-
-static inline uint64_t agent_clock_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 /* Zeroed memory, to be freed by the munmap system call; or NULL. */
 void *agent_map(size_t size);

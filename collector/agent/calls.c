@@ -10,11 +10,11 @@
 
 #include "collector/agent/agent.h"
 #include "collector/agent/calls_area.h"
+#include "common/isa/count_routine.h"
 #include "common/isa/registers.h"
-#include "common/isa/x86_64_count_routine.h"
 
 /* Planning a very large module takes the collector some seconds. */
-#define PATIENCE_NS UINT64_C(60000000000)
+#define PATIENCE_NS (60 * SECOND_NS)
 #define ROOM_STEP_BYTES (UINT64_C(16) << 20)
 #define REACH_BYTES (UINT64_C(1) << 30)
 
@@ -30,7 +30,7 @@ typedef struct {
 
 static bool wait_a_little(const Patcher *patcher) {
     nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-    return !patcher->area->closed && agent_clock_ns(CLOCK_MONOTONIC) < patcher->deadline_ns &&
+    return !patcher->area->closed && clock_now_ns() < patcher->deadline_ns &&
            (kill(patcher->area->collector_pid, 0) == 0 || errno != ESRCH);
 }
 
@@ -135,7 +135,7 @@ void calls_start(void *shared) {
                                      .stride = sizeof *area->stripes,
                                      .stripes = area->stripes[0]};
     pthread_atfork(NULL, NULL, leave_stripe_to_parent);
-    Patcher patcher = {area, agent_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS, true};
+    Patcher patcher = {area, clock_now_ns() + PATIENCE_NS, true};
     while (!atomic_compare_exchange_strong(&area->asker, &(int32_t){0}, getpid()))
         if (!wait_a_little(&patcher)) {
             area->failures++;

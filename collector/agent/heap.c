@@ -93,12 +93,15 @@ static bool send_block(HeapMessageKind kind, const void *address, size_t size,
 /* Births leave room for deaths, which must not go missing. */
 static bool send_birth(HeapMessageKind kind, const void *address, size_t size,
                        const uint64_t *frame) {
-    return !mailbox_is_crowded(&hooks.area->mailbox) && send_block(kind, address, size, frame);
+    bool sent = !mailbox_is_crowded(&hooks.area->mailbox) && send_block(kind, address, size, frame);
+    if (!sent && size >= SMALL_BYTES)
+        hooks.area->lost_birth = true;
+    return sent;
 }
 
 static void send_death(HeapMessageKind kind, const void *address, size_t size) {
     if (!send_block(kind, address, size, NULL))
-        hooks.area->lost_ns = agent_clock_ns(CLOCK_MONOTONIC);
+        hooks.area->lost_ns = clock_now_ns();
 }
 
 HOT ShadowEntry **region_of(const void *block) {
@@ -299,16 +302,19 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : NULL;
     va_end(list);
     if (hooks.area)
-        send_death(HEAP_UNMAP, old, roundup(old_size, PAGE_BYTES));
+        send_death(HEAP_LEAVE, old, roundup(old_size, PAGE_BYTES));
     void *block = NEXT(mremap)(old, old_size, size, flags, place);
-    if (hooks.area && block != MAP_FAILED)
-        send_birth(HEAP_MAP, block, size, THIS_FRAME);
+    bool failed = block == MAP_FAILED;
+    if (hooks.area)
+        send_birth(HEAP_REMAP, failed ? old : block, failed ? old_size : size, THIS_FRAME);
     return block;
 }
 
 void heap_after_unload(void) {
-    if (hooks.area)
-        send_death(HEAP_UNLOAD, NULL, 0);
+    if (!hooks.area)
+        return;
+    heap_sites_forget_frames();
+    send_death(HEAP_UNLOAD, NULL, 0);
 }
 
 static void send_start(HeapArea *shared, pid_t parent_pid) {
@@ -324,7 +330,7 @@ static void send_start(HeapArea *shared, pid_t parent_pid) {
 }
 
 static void prepare_fork(void) {
-    thread.fork_ns = agent_clock_ns(CLOCK_MONOTONIC);
+    thread.fork_ns = clock_now_ns();
 }
 
 static void enter_child(void) {

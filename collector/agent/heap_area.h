@@ -7,6 +7,7 @@
 #pragma once
 
 #include "collector/agent/mailbox.h"
+#include "common/arithmetic.h"
 
 enum {
     HEAP_MOST_FRAMES = 16,
@@ -24,13 +25,14 @@ enum {
 typedef struct {
     _Alignas(64) _Atomic uint64_t stamp;   /* the time of the collector's latest look */
     _Alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
+    atomic_bool lost_birth;                /* of a block that nothing else names */
     /* Return addresses that the collector found to be in the program's own code, by their hash. */
     _Atomic uint64_t own_code[SITE_COUNT];
     Mailbox mailbox;
 } HeapArea;
 
 static inline uint32_t site_hash(uint64_t key) {
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS);
+    return hash_mix(key) >> (64 - SITE_BITS);
 }
 
 /* A call that led to an allocator, in a table that only grows. Its key is a return address, and
@@ -68,6 +70,8 @@ typedef enum {
     HEAP_DEATH,  /* BlockMessage: the address only */
     HEAP_MAP,    /* BlockMessage */
     HEAP_UNMAP,  /* BlockMessage: no frames */
+    HEAP_LEAVE,  /* as HEAP_UNMAP, before mremap */
+    HEAP_REMAP,  /* as HEAP_MAP, after it; of no account if the thread left no block */
     HEAP_ASK,    /* BlockMessage: is this return address in the program's own code? */
     HEAP_UNLOAD, /* after dlclose */
 } HeapMessageKind;

@@ -24,6 +24,12 @@ void heap_sites_start(HeapArea *shared) {
     area = shared;
 }
 
+void heap_sites_forget_frames(void) {
+    for (HeapSite *site = heap_sites; site < heap_sites + SITE_COUNT / 2; site++)
+        if (site->frame_bytes)
+            site->frame_bytes = UNKNOWN_FRAME;
+}
+
 static bool take_ration(void) {
     uint64_t stamp = area->stamp;
     if (chain_sites_left <= 0 && ration_stamp != stamp) {
@@ -123,7 +129,7 @@ static inline const uint64_t *outer_frame(HeapSite *site, const uint64_t *frame,
     uint32_t bytes = site->frame_bytes;
     atomic_thread_fence(memory_order_acquire);
     const uint64_t *outer = frame + bytes / sizeof *frame;
-    if (bytes == LAST_FRAME ||
+    if (bytes <= LAST_FRAME ||
         (site->keeps_frame_pointer && !has_frame_pointer(innermost, frame, outer)))
         return NULL;
     return frame_return_address(outer) >> ADDRESS_BITS ? NULL : outer;

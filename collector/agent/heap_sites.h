@@ -16,6 +16,8 @@ enum { OWN_CALL_COUNT = 1 << 16 };
 extern _Atomic uint64_t heap_own_calls[OWN_CALL_COUNT] __attribute__((visibility("hidden")));
 
 void heap_sites_start(HeapArea *area);
+/* For when other code may come to lie at the same addresses. */
+void heap_sites_forget_frames(void);
 
 /* The Site of the outermost call that matters; 0 if the table is full. */
 uint32_t heap_sites_walk(const uint64_t *frame);

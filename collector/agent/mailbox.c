@@ -28,7 +28,7 @@ void *mailbox_claim(Mailbox *mailbox, uint32_t kind, size_t size) {
         Message *message = size <= tray->slot_bytes ? claim_slot(mailbox, tray) : NULL;
         if (!message)
             continue;
-        message->time_ns = agent_clock_ns(CLOCK_MONOTONIC);
+        message->time_ns = clock_now_ns();
         message->pid = getpid();
         message->tid = (int32_t)syscall(SYS_gettid);
         message->kind = kind;

@@ -80,7 +80,7 @@ static void send_maps(void) {
     int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
-    uint64_t time_ns = agent_clock_ns(CLOCK_MONOTONIC);
+    uint64_t time_ns = clock_now_ns();
     off_t offset = 0;
     for (bool more = true; more;) {
         size_t size = offset ? LONG_MESSAGE_BYTES : SHORT_MESSAGE_BYTES;
@@ -98,7 +98,7 @@ static void send_maps(void) {
  * in a kernel tick, so this, and not the period, is what a sample stands for. */
 static uint64_t take_cpu_time(void) {
     uint64_t before_ns = thread.counted_ns;
-    thread.counted_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread.counted_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t spent_ns = area->paused ? 0 : thread.counted_ns - before_ns;
     area->cpu_ns += spent_ns;
     return spent_ns;
@@ -241,7 +241,7 @@ void timer_start(void *shared) {
     getrlimit(RLIMIT_STACK, &limit);
     thread.stack_end = getauxval(AT_RANDOM);
     thread.stack_start = thread.stack_end - MIN(limit.rlim_cur, UINT64_C(1) << 34);
-    thread.counted_ns = agent_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread.counted_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     timer_signal_install(handle_timer);
     timer_signal_enter_thread(timer_signal_take_stack());
     start_timer(TIMER_EXEC, getppid(), getppid());

@@ -84,16 +84,18 @@ static Id add_opened(Binaries *binaries, Module module, Image *image) {
     Binary *binary = binary_new(image);
     module.program = binary_is_program(binary);
     Id id = experiment_add_module(binaries->experiment, module);
-    if (opened(binaries, id))
+    if (opened(binaries, id)) {
         binary_free(binary);
-    else
-        g_hash_table_insert(binaries->by_module, GUINT_TO_POINTER(id), binary);
+        return id;
+    }
+    binaries->copy_budget -= image->copied ? MIN(image->size, binaries->copy_budget) : 0;
+    g_hash_table_insert(binaries->by_module, GUINT_TO_POINTER(id), binary);
     return id;
 }
 
 /* A time in the future is another machine's clock, on a network file system. */
 static bool happened_since(const struct timespec *time, uint64_t unix_ns) {
-    uint64_t time_ns = time->tv_sec * SECOND_NS + time->tv_nsec;
+    uint64_t time_ns = timespec_ns(*time);
     return time_ns > unix_ns && time_ns <= g_get_real_time() * MICROSECOND_NS;
 }
 
@@ -118,7 +120,7 @@ static Id try_path(Binaries *binaries, const MappedFile *file, const char *path,
     if (!stat(file->path, &at_home) && at_home.st_ino == status.st_ino &&
         at_home.st_dev == status.st_dev)
         path = file->path;
-    g_autoptr(Image) image = image_open(path, &binaries->copy_budget);
+    g_autoptr(Image) image = image_open(path, binaries->copy_budget);
     if (!image || (*file->build_id && !g_str_equal(image->build_id, file->build_id)))
         return 0;
     Module module = module_named(binaries, MODULE_FILE, file->path, image->build_id);
@@ -217,7 +219,7 @@ void binaries_resolve(Binaries *binaries, pid_t pid, bool live, const RawMap *ma
 static Binary *reopen(const Experiment *experiment, const Module *module) {
     g_autoptr(Image) image = module->type == MODULE_VDSO ? image_open_vdso()
                              : module->type == MODULE_FILE
-                                 ? image_open(experiment_text(experiment, module->path), NULL)
+                                 ? image_open(experiment_text(experiment, module->path), 0)
                                  : NULL;
     if (!image || !g_str_equal(image->build_id, experiment_text(experiment, module->build_id)))
         return NULL;

@@ -64,15 +64,21 @@ const Image *binary_image(const Binary *binary) {
     return binary->image;
 }
 
-bool binary_is_program(Binary *binary) {
+bool binary_has_dynamic(Binary *binary, int64_t tag, uint64_t bits) {
     GElf_Shdr header;
     Elf_Data *dynamic = elf_getdata(image_section(binary->image, ".dynamic", &header), NULL);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
-        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE))
+        if (entry.d_tag == tag && (entry.d_un.d_val & bits) == bits)
             return true;
+    return false;
+}
+
+bool binary_is_program(Binary *binary) {
     GElf_Ehdr file;
-    return gelf_getehdr(binary->image->elf, &file) && file.e_type == ET_EXEC;
+    return binary_has_dynamic(binary, DT_DEBUG, 0) ||
+           binary_has_dynamic(binary, DT_FLAGS_1, DF_1_PIE) ||
+           (gelf_getehdr(binary->image->elf, &file) && file.e_type == ET_EXEC);
 }
 
 AddressRange binary_extent(const Binary *binary) {
@@ -171,6 +177,16 @@ Symbols *binary_symbols(Binary *binary) {
     return binary->symbols;
 }
 
+bool binary_cfa_at(Binary *binary, uint64_t address, Dwarf_Op *cfa) {
+    g_autofree Dwarf_Frame *frame = NULL;
+    if (dwarf_cfi_addrframe(binary_eh_frame(binary), address, &frame))
+        return false;
+    Dwarf_Op *operations;
+    size_t count;
+    *cfa = !dwarf_frame_cfa(frame, &operations, &count) && count == 1 ? *operations : (Dwarf_Op){0};
+    return true;
+}
+
 bool binary_unwind_range(Binary *binary, uint64_t address, AddressRange *range) {
     return unwind_entries_find(&binary->unwind_entries, address, range);
 }
@@ -183,6 +199,16 @@ bool binary_code_range(Binary *binary, uint64_t address, AddressRange *range) {
         return false;
     *range = symbol.range;
     return true;
+}
+
+bool binary_code_part(Binary *binary, uint64_t address, CodePart *part) {
+    AddressRange range;
+    if (!binary_code_range(binary, address, &range))
+        return false;
+    size_t size;
+    *part =
+        (CodePart){range.start, binary_bytes(binary, range.start, &size), range.end - range.start};
+    return part->bytes && range.end - range.start <= MIN(size, UINT32_MAX);
 }
 
 bool binary_variable_range(Binary *binary, uint64_t address, AddressRange *range) {

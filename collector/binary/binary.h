@@ -7,6 +7,7 @@
 #include "collector/binary/image.h"
 #include "collector/binary/range_table.h"
 #include "common/experiment/experiment.h"
+#include "common/flow/graph.h"
 
 typedef struct Binary Binary;
 typedef struct Symbols Symbols;
@@ -14,12 +15,14 @@ typedef struct Symbols Symbols;
 /* Takes `image`. */
 Binary *binary_new(Image *image);
 void binary_free(Binary *binary);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
 Elf *binary_elf(Binary *binary);
 const Image *binary_image(const Binary *binary);
 /* An executable, rather than a library. */
 bool binary_is_program(Binary *binary);
+
+/* Whether its dynamic section has `tag`, with all these bits set in the value. */
+bool binary_has_dynamic(Binary *binary, int64_t tag, uint64_t bits);
 
 /* All that it loads, .bss included. */
 AddressRange binary_extent(const Binary *binary);
@@ -37,11 +40,17 @@ bool binary_has_code_at(const Binary *binary, uint64_t address);
 Dwarf_CFI *binary_eh_frame(Binary *binary);
 Dwarf_CFI *binary_debug_frame(Binary *binary);
 
+/* The one operation that gives the CFA at `address` by `.eh_frame`; its atom is 0 if there are
+ * more. False if nothing covers the address. */
+bool binary_cfa_at(Binary *binary, uint64_t address, Dwarf_Op *cfa);
+
 /* The code of the entry in `.eh_frame` that covers `address`. */
 bool binary_unwind_range(Binary *binary, uint64_t address, AddressRange *range);
 /* The contiguous code around `address`, by its unwind entry or else its symbol. Cheap enough to
  * use while the program runs. */
 bool binary_code_range(Binary *binary, uint64_t address, AddressRange *range);
+/* The same with its bytes; false if the file does not hold them all. */
+bool binary_code_part(Binary *binary, uint64_t address, CodePart *part);
 /* The global or static variable that holds `address`, by its symbol. As cheap. */
 bool binary_variable_range(Binary *binary, uint64_t address, AddressRange *range);
 Symbols *binary_symbols(Binary *binary);

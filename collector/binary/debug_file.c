@@ -18,7 +18,7 @@ static GStrv debug_folders(void) {
 
 /* Takes `path`. */
 static Image *open_if_wanted(char *path, const Wanted *wanted) {
-    g_autoptr(Image) image = image_open(path, NULL);
+    g_autoptr(Image) image = image_open(path, 0);
     g_free(path);
     if (!image || (image->status.st_ino == wanted->owner->status.st_ino &&
                    image->status.st_dev == wanted->owner->status.st_dev))

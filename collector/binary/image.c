@@ -11,6 +11,7 @@
 
 #include "common/clock.h"
 #include "common/isa/registers.h"
+#include "common/known_names.h"
 
 /* Reading more at once would keep the collector from its rings for too long. */
 enum { LARGEST_COPY_BYTES = 16 << 20 };
@@ -50,19 +51,15 @@ static uint8_t *copy_file(int fd, size_t size) {
 static bool is_packaged(const char *path) {
     if (g_str_has_prefix(path, "/proc/") && strstr(path, "/root/"))
         path = strstr(path, "/root/") + strlen("/root");
-    return g_str_has_prefix(path, "/lib") ||
-           (g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/"));
+    return is_installed_path(path);
 }
 
-static bool load(Image *image, int fd, size_t *copy_budget) {
+static bool load(Image *image, int fd, size_t copy_budget) {
     if (fstat(fd, &image->status) || !S_ISREG(image->status.st_mode))
         return false;
     image->size = image->status.st_size;
     image->packaged = is_packaged(image->path);
-    image->copied =
-        copy_budget && !image->packaged && image->size <= MIN(*copy_budget, LARGEST_COPY_BYTES);
-    if (image->copied)
-        *copy_budget -= image->size;
+    image->copied = !image->packaged && image->size <= MIN(copy_budget, LARGEST_COPY_BYTES);
     image->bytes = image->copied ? copy_file(fd, image->size) : map_file(fd, image->size);
     return image->bytes;
 }
@@ -78,7 +75,7 @@ static bool parse(Image *image) {
     return true;
 }
 
-Image *image_open(const char *path, size_t *copy_budget) {
+Image *image_open(const char *path, size_t copy_budget) {
     /* To open a device or a pipe may itself do something. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
@@ -126,7 +123,7 @@ bool image_is_intact(const Image *image) {
         return false;
     if (file_modified_ns(&now) == file_modified_ns(&image->status))
         return true;
-    g_autoptr(Image) current = image_open(image->path, NULL);
+    g_autoptr(Image) current = image_open(image->path, 0);
     return current && *image->build_id && g_str_equal(current->build_id, image->build_id);
 }
 

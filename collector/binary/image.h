@@ -20,9 +20,9 @@ typedef struct {
     bool copied;        /* else it is mapped, and shows what is written into the file later */
 } Image;
 
-/* NULL unless `path` is a readable ELF file. With a `copy_budget` of bytes, a small file of the
- * kind that users rebuild is copied, and charged to it. */
-Image *image_open(const char *path, size_t *copy_budget);
+/* NULL unless `path` is a readable ELF file. A small file of the kind that users rebuild is copied,
+ * if it fits `copy_budget`. */
+Image *image_open(const char *path, size_t copy_budget);
 /* The running kernel's vDSO, or NULL. */
 Image *image_open_vdso(void);
 void image_free(Image *image);

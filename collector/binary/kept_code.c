@@ -1,5 +1,6 @@
 #include "collector/binary/kept_code.h"
 
+#include "collector/binary/returning.h"
 #include "collector/binary/site_map.h"
 #include "common/flow/graph.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 /* The Code of the part that holds `address`, or 0. */
 static Id part_holding(const Parts *parts, uint64_t address) {
     for (size_t i = 0; i < parts->count; i++)
-        if (address - parts->parts[i].address < parts->parts[i].size)
+        if (code_part_holds(&parts->parts[i], address))
             return parts->codes[i];
     return 0;
 }
@@ -39,7 +40,7 @@ static void follow(Parts *parts, const Outline *outline) {
     Id target = namer_target(namer, outline);
     if (namer->experiment->codes.at[target].main == parts->codes[0])
         add_part(parts, target);
-    else if (outline_is_call(outline) && !namer_call_returns(namer, outline))
+    else if (outline_is_call(outline) && !call_returns(namer, outline))
         g_array_append_val(parts->jumps, ((KnownJump){outline->address, 0}));
 }
 
@@ -63,7 +64,7 @@ static void add_lines(Namer *namer, Id code, const CodePart *part) {
     g_autoptr(SiteMap) map = site_map_new(namer, code);
     Id previous = 0;
     for (uint64_t address = part->address, end;
-         site_map_has_lines(map) && address - part->address < part->size; address = end) {
+         site_map_has_lines(map) && code_part_holds(part, address); address = end) {
         Id site = site_map_find(map, address, &end);
         if (site != previous)
             experiment_add_line(namer->experiment, (Line){code, address, site});

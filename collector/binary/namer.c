@@ -6,7 +6,7 @@
 #include "collector/binary/references.h"
 #include "collector/binary/site_map.h"
 #include "collector/binary/symbol_name.h"
-#include "collector/code/graphs.h"
+#include "common/known_names.h"
 
 /* A system library's compressed debug information is read once the program has spent about as long
  * in the library, at the usual rate, as it takes to decompress. */
@@ -63,8 +63,7 @@ static Id add_function(Namer *namer, char *name, SourceLine declared, unsigned f
 
 static Id unnamed_function(Namer *namer, uint64_t address) {
     const Experiment *experiment = namer->experiment;
-    g_autofree char *file = g_path_get_basename(
-        experiment_text(experiment, experiment->modules.at[namer->module].path));
+    const char *file = module_file_name(experiment, &experiment->modules.at[namer->module]);
     return add_function(namer, g_strdup_printf("%s+0x%" PRIx64, file, address), (SourceLine){0},
                         FUNCTION_UNNAMED);
 }
@@ -255,27 +254,4 @@ Id namer_target(Namer *namer, const Outline *transfer) {
     return transfer->flow == FLOW_INDIRECT_CALL || transfer->flow == FLOW_INDIRECT_JUMP
                ? slot_code(namer, transfer->target)
                : namer_code(namer, transfer->target, false);
-}
-
-static bool callee_may_return(Namer *namer, const Outline *call) {
-    const Experiment *experiment = namer->experiment;
-    Id callee = namer_target(namer, call);
-    Id name = experiment->functions.at[experiment->codes.at[callee].function].name;
-    if (name_never_returns(experiment_text(experiment, name)) ||
-        (call->flow == FLOW_CALL && !code_may_return(namer->binary, call->target)))
-        return false;
-    DebugInfo *info = namer->debug_info;
-    Unit *unit = info && callee ? debug_info_unit(info, call->target, false) : NULL;
-    Dwarf_Die die;
-    return !unit || !debug_info_function(info, unit, call->target, &die) ||
-           !die_flag(&die, DW_AT_noreturn);
-}
-
-bool namer_call_returns(Namer *namer, const Outline *call) {
-    void *target = GSIZE_TO_POINTER(call->target), *returns;
-    if (!g_hash_table_lookup_extended(namer->returning, target, NULL, &returns)) {
-        returns = GINT_TO_POINTER(callee_may_return(namer, call));
-        g_hash_table_insert(namer->returning, target, returns);
-    }
-    return returns != NULL;
 }

@@ -31,8 +31,6 @@ Id namer_code(Namer *namer, uint64_t address, bool thorough);
 /* The Code that a call or jump goes to, or 0. For one that goes through a slot of the global offset
  * table, it is a Code without bytes at the slot's address. */
 Id namer_target(Namer *namer, const Outline *transfer);
-/* False only if the callee is known not to return. */
-bool namer_call_returns(Namer *namer, const Outline *call);
 /* The Function of an inlined call. 0 for a piece of an OpenMP body, which is no call in the source.
  */
 Id namer_inlined_function(Namer *namer, Unit *unit, Dwarf_Die *inlined);

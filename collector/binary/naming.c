@@ -1,27 +1,16 @@
-/* The last step of a recording: gives every Location its Site, and keeps the code that matters. */
+/* The last step of a recording: names all that the samples refer to. */
 #include "collector/binary/binaries.h"
 
-#include "collector/binary/kept_code.h"
+#include "collector/binary/code_budget.h"
 #include "collector/binary/pointees.h"
 #include "collector/binary/site_map.h"
 #include "collector/binary/source_files.h"
 #include "collector/binary/symbol_name.h"
 #include "collector/binary/text_symbols.h"
 #include "collector/waits/omp_code.h"
+#include "common/arithmetic.h"
+#include "common/known_names.h"
 #include "common/progress.h"
-
-/* What kept code may add to the file, roughly and after compression. The user's own code and that
- * of the system's packages each have such a budget. */
-enum {
-    OWN_BUDGET_BYTES = 192 << 10,
-    PACKAGED_BUDGET_BYTES = 8 << 10,
-    BUDGET_BYTES_PER_SAMPLE = 10,
-    LARGEST_KEPT_BYTES = 16 << 20,
-};
-
-typedef struct {
-    uint64_t self, total;
-} Heat;
 
 typedef struct {
     Binaries *binaries;
@@ -83,8 +72,8 @@ static void open_modules(Naming *naming) {
 
 /* All the code of a module that nothing tells apart counts as one function, such as `[libz.so]`. */
 static Id nameless_site(Experiment *experiment, Id module) {
-    g_autofree char *file = g_path_get_basename(
-        module ? experiment_text(experiment, experiment->modules.at[module].path) : "unknown");
+    const char *file =
+        module ? module_file_name(experiment, &experiment->modules.at[module]) : "unknown";
     g_autofree char *name = g_strdup_printf(*file == '[' ? "%s" : "[%s]", file);
     Function function = {module, experiment_add_string(experiment, name),
                          .flags = FUNCTION_UNNAMED};
@@ -150,9 +139,7 @@ static void name_from_binary(Naming *naming, Namer *namer, const Id *ids, size_t
 static int compare_locations(const void *a, const void *b, void *locations) {
     const Location *first = (Location *)locations + *(const Id *)a;
     const Location *second = (Location *)locations + *(const Id *)b;
-    if (first->module != second->module)
-        return first->module < second->module ? -1 : 1;
-    return (first->address > second->address) - (first->address < second->address);
+    return ORDER(first->module, second->module) ?: ORDER(first->address, second->address);
 }
 
 static void name_locations(Naming *naming) {
@@ -170,69 +157,6 @@ static void name_locations(Naming *naming) {
             name_from_binary(naming, naming->namers[module], ids + first, end - first);
         else
             name_from_text(experiment, module, ids + first, end - first);
-    }
-}
-
-typedef struct {
-    Id code;
-    Heat heat;
-} Candidate;
-
-/* A caller matters less than the code that took the time, but its loops hold that time too. */
-static int compare_candidates(const void *a, const void *b) {
-    const Candidate *first = a, *second = b;
-    uint64_t first_worth = first->heat.self * 64 + first->heat.total;
-    uint64_t second_worth = second->heat.self * 64 + second->heat.total;
-    if (first_worth != second_worth)
-        return first_worth > second_worth ? -1 : 1;
-    return (first->code > second->code) - (first->code < second->code);
-}
-
-/* Estimates what has been added since `before`, a copy of the experiment's counts. */
-static int64_t added_bytes(const Experiment *experiment, const Experiment *before) {
-    int64_t string_bytes = 0;
-    for (Id id = before->strings.count; id < experiment->strings.count; id++)
-        string_bytes += experiment->strings.at[id].size;
-    uint32_t records = 0;
-    for (RecordKind kind = 0; kind < KIND_COUNT; kind++)
-        records += experiment->kinds[kind].count - before->kinds[kind].count;
-    return string_bytes * 2 / 5 + (int64_t)records * 3;
-}
-
-/* A 32-bit program, or one of an imported machine, has other instructions. */
-static bool is_decodable(const Experiment *experiment, Binary *binary) {
-    Id isa = experiment->runs.at[experiment->runs.count - 1].isa;
-    return gelf_getclass(binary_elf(binary)) == ELFCLASS64 &&
-           (!isa || g_str_equal(experiment_text(experiment, isa), ISA_NAME));
-}
-
-static void keep_hottest_code(Naming *naming) {
-    Experiment *experiment = naming->experiment;
-    size_t count = experiment->codes.count;
-    g_autofree Candidate *candidates = g_new0(Candidate, count);
-    FOR_EACH_RECORD (location, experiment->locations) {
-        Candidate *candidate = &candidates[location->code];
-        candidate->code = location->code;
-        candidate->heat.self += naming->heat[ID_OF(location, experiment->locations)].self;
-        candidate->heat.total += naming->heat[ID_OF(location, experiment->locations)].total;
-    }
-    qsort(candidates, count, sizeof *candidates, compare_candidates);
-    int64_t allowance = (int64_t)MIN(naming->samples, UINT32_MAX) * BUDGET_BYTES_PER_SAMPLE;
-    int64_t own = OWN_BUDGET_BYTES + allowance, packaged = PACKAGED_BUDGET_BYTES + allowance;
-    for (size_t i = 0; i < count; i++) {
-        progress_update(&naming->progress, "keeping code", i, count);
-        Code code = experiment->codes.at[candidates[i].code];
-        Namer *namer = naming->namers[code.module];
-        if (!namer || !is_decodable(experiment, namer->binary) || code.bytes ||
-            code.size > LARGEST_KEPT_BYTES)
-            continue;
-        int64_t *budget = binary_image(namer->binary)->packaged ? &packaged : &own;
-        bool hotspot = candidates[i].heat.self >= MAX(10, naming->samples / 50);
-        if (!hotspot && code.size / 2 >= *budget)
-            continue;
-        Experiment before = *experiment;
-        keep_code(namer, candidates[i].code);
-        *budget -= hotspot ? 0 : added_bytes(experiment, &before);
     }
 }
 
@@ -261,7 +185,7 @@ void binaries_name_all(Binaries *binaries, const uint64_t *stack_samples) {
     weigh_locations(&naming, stack_samples);
     open_modules(&naming);
     name_locations(&naming);
-    keep_hottest_code(&naming);
+    keep_hottest_code(experiment, naming.namers, naming.heat, naming.samples, &naming.progress);
     omp_code_keep(experiment, naming.namers);
     name_data(&naming);
     add_source_files(binaries);

@@ -20,11 +20,12 @@ static void add_sections(const Binary *binary, const char *const *names, RangeTa
     range_table_seal(table);
 }
 
+const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt", NULL};
+
 Plt *plt_new(Binary *binary) {
     Plt *plt = g_new0(Plt, 1);
     plt->binary = binary;
-    add_sections(binary, (const char *const[]){".plt", ".plt.sec", ".plt.got", ".iplt", NULL},
-                 &plt->sections);
+    add_sections(binary, plt_sections, &plt->sections);
     return plt;
 }
 

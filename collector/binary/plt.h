@@ -5,6 +5,9 @@
 
 typedef struct Plt Plt;
 
+/* The names of the sections that hold stubs; ends with NULL. */
+extern const char *const plt_sections[];
+
 Plt *plt_new(Binary *binary);
 void plt_free(Plt *plt);
 

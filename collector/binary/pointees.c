@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collector/binary/returning.h"
 #include "common/isa/instruction.h"
 
 enum { STEP_LIMIT = 48, POINTER_BYTES = 8 };
@@ -92,16 +93,13 @@ static bool operation_place(const Dwarf_Op *operation, Place *place) {
 }
 
 static bool frame_base(Trace *trace, Place *place) {
-    Dwarf_Op operation, *operations;
+    Dwarf_Op operation;
     if (!only_operation(trace, &trace->function, DW_AT_frame_base, &operation))
         return false;
     if (operation.atom != DW_OP_call_frame_cfa)
         return operation_place(&operation, place);
-    g_autofree Dwarf_Frame *frame = NULL;
-    size_t length;
-    return !dwarf_cfi_addrframe(binary_eh_frame(trace->namer->binary), trace->address, &frame) &&
-           !dwarf_frame_cfa(frame, &operations, &length) && length == 1 &&
-           operation_place(operations, place);
+    return binary_cfa_at(trace->namer->binary, trace->address, &operation) &&
+           operation_place(&operation, place);
 }
 
 static bool variable_place(Trace *trace, Dwarf_Die *variable, Place *place) {
@@ -216,7 +214,7 @@ static bool follow(Trace *trace) {
         if (outline->flow != FLOW_JUMP)
             trace->address = outline_end(outline);
         if (outline->flow == FLOW_STOP ||
-            (outline_is_call(outline) && !namer_call_returns(trace->namer, outline))) {
+            (outline_is_call(outline) && !call_returns(trace->namer, outline))) {
             trace->address = taken.address;
             trace->registers = taken.registers;
             trace->spill = taken.spill;

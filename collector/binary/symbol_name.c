@@ -122,38 +122,3 @@ char *symbol_hot_part(const char *symbol) {
     const char *suffix = find_cold_suffix(symbol);
     return suffix ? g_strndup(symbol, suffix - symbol) : NULL;
 }
-
-bool name_never_returns(const char *name) {
-    static const char *const prefixes[] = {
-        "std::__throw_",           "std::terminate(",    "std::rethrow_exception(",
-        "core::panicking::panic",  "__cxa_throw",        "__assert",
-        "_gfortran_runtime_error", "_gfortran_os_error", "_gfortran_stop_",
-        "_gfortran_error_stop_"};
-    static const char *const names[] = {"abort",
-                                        "exit",
-                                        "_exit",
-                                        "_Exit",
-                                        "quick_exit",
-                                        "pthread_exit",
-                                        "err",
-                                        "errx",
-                                        "longjmp",
-                                        "_longjmp",
-                                        "siglongjmp",
-                                        "__longjmp_chk",
-                                        "__stack_chk_fail",
-                                        "__chk_fail",
-                                        "__fortify_fail",
-                                        "__cxa_rethrow",
-                                        "__cxa_bad_cast",
-                                        "__cxa_bad_typeid",
-                                        "__cxa_call_unexpected",
-                                        "__clang_call_terminate",
-                                        "_Unwind_Resume",
-                                        NULL};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(name, prefixes[i]))
-            return true;
-    g_autofree char *bare = g_strndup(name, strcspn(name, "@"));
-    return g_strv_contains(names, bare);
-}

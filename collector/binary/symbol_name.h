@@ -16,6 +16,3 @@ unsigned symbol_traits(const char *symbol);
 char *symbol_source_name(const char *symbol);
 /* The symbol of which `symbol` is the cold part, or NULL. */
 char *symbol_hot_part(const char *symbol);
-
-/* Whether a source name is that of a library function which is known not to return. */
-bool name_never_returns(const char *name);

@@ -115,16 +115,23 @@ static uint64_t obscurity(const Symbols *symbols, uint32_t index) {
     return underscores << 34 | local << 33 | superseded << 32 | MIN(length, UINT32_MAX);
 }
 
+static Symbol symbol_at(const Symbols *symbols, const RangeEntry *entry) {
+    GElf_Sym listed = entry_at(symbols, entry->value);
+    return (Symbol){{entry->start, entry->end},
+                    name_at(symbols, entry->value),
+                    entry->value,
+                    .global = GELF_ST_BIND(listed.st_info) != STB_LOCAL,
+                    .resolver = GELF_ST_TYPE(listed.st_info) == STT_GNU_IFUNC};
+}
+
 /* `entry` is the last of its aliases. */
 static Symbol best_alias(const Symbols *symbols, const RangeTable *table, const RangeEntry *entry) {
-    Symbol best = {{entry->start, entry->end}, .index = entry->value};
+    const RangeEntry *best = entry;
     for (size_t i = entry - table->at; i-- && table->at[i].start == entry->start;)
         if (table->at[i].end == entry->end &&
-            obscurity(symbols, table->at[i].value) <= obscurity(symbols, best.index))
-            best.index = table->at[i].value;
-    best.name = name_at(symbols, best.index);
-    best.global = GELF_ST_BIND(entry_at(symbols, best.index).st_info) != STB_LOCAL;
-    return best;
+            obscurity(symbols, table->at[i].value) <= obscurity(symbols, best->value))
+            best = &table->at[i];
+    return symbol_at(symbols, best);
 }
 
 /* Ends `range` where the next entry of `table` starts. */
@@ -165,16 +172,24 @@ bool symbols_find_data(Symbols *symbols, uint64_t address, Symbol *symbol) {
     return entry;
 }
 
-void symbols_prefer(Symbols *symbols, Symbol *function, const char *name) {
+GArray *symbols_aliases(Symbols *symbols, const Symbol *function) {
     const RangeTable *table = symbols_functions(symbols);
-    if (strspn(name, "_") > strspn(function->name, "_"))
-        return;
+    GArray *aliases = g_array_new(false, false, sizeof(Symbol));
     for (uint32_t i = range_table_rank(table, function->range.start);
          i-- && table->at[i].start == function->range.start;) {
-        const char *alias = name_at(symbols, table->at[i].value);
-        if (g_str_equal(alias, name))
-            function->name = alias;
+        Symbol alias = symbol_at(symbols, &table->at[i]);
+        g_array_append_val(aliases, alias);
     }
+    return aliases;
+}
+
+void symbols_prefer(Symbols *symbols, Symbol *function, const char *name) {
+    if (strspn(name, "_") > strspn(function->name, "_"))
+        return;
+    g_autoptr(GArray) aliases = symbols_aliases(symbols, function);
+    for (unsigned i = 0; i < aliases->len; i++)
+        if (g_str_equal(g_array_index(aliases, Symbol, i).name, name))
+            function->name = g_array_index(aliases, Symbol, i).name;
 }
 
 static void index_names(Symbols *symbols) {

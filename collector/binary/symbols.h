@@ -8,6 +8,7 @@ typedef struct {
     const char *name; /* as the linker has it; lives as long as the binary */
     uint32_t index;
     bool global;
+    bool resolver; /* its code only tells the loader which function the name stands for */
 } Symbol;
 
 Symbols *symbols_new(Binary *binary);
@@ -18,6 +19,8 @@ void symbols_free(Symbols *symbols);
 bool symbols_find_code(Symbols *symbols, uint64_t address, Symbol *symbol);
 bool symbols_find_data(Symbols *symbols, uint64_t address, Symbol *symbol);
 
+/* A Symbol for each name that starts where `function` does; none if its size is not listed. */
+GArray *symbols_aliases(Symbols *symbols, const Symbol *function);
 /* Switches `function` to its alias `name`, if it has that and it is as good. */
 void symbols_prefer(Symbols *symbols, Symbol *function, const char *name);
 /* The function that `name` means in the source file of `beside`. */

@@ -74,8 +74,7 @@ static uint64_t process_start_unix_ns(pid_t pid, uint64_t otherwise) {
     g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", START_FIELD + 2);
     if (g_strv_length(fields) <= START_FIELD)
         return otherwise;
-    uint64_t boot_ns =
-        g_get_real_time() * MICROSECOND_NS - uptime.tv_sec * SECOND_NS - uptime.tv_nsec;
+    uint64_t boot_ns = g_get_real_time() * MICROSECOND_NS - timespec_ns(uptime);
     return boot_ns + strtoull(fields[START_FIELD], NULL, 10) * (SECOND_NS / sysconf(_SC_CLK_TCK));
 }
 
@@ -105,10 +104,11 @@ const char *text_symbols_find(const TextSymbols *symbols, uint64_t address, Addr
         return NULL;
     /* A compiler that reuses memory lists both tenants, and the map tells no times. */
     const char *name = symbols->names->str + entry->value;
-    RangeTable earlier = {symbols->ranges.at, entry - symbols->ranges.at, 0};
-    const RangeEntry *other = range_table_find(&earlier, address);
-    if (other && !g_str_equal(name, symbols->names->str + other->value))
-        return NULL;
+    for (const RangeEntry *other = entry; other;
+         other = range_table_find(&(RangeTable){symbols->ranges.at, other - symbols->ranges.at, 0},
+                                  address))
+        if (!g_str_equal(name, symbols->names->str + other->value))
+            return NULL;
     *range = (AddressRange){entry->start, entry->end};
     return name;
 }

@@ -9,7 +9,6 @@ typedef struct Variables Variables;
 /* For use once the module's code has been named: the units read for that are searched first. */
 Variables *variables_new(Namer *namer);
 void variables_free(Variables *variables);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
 Types *variables_types(Variables *variables);
 /* Fills in a Variable's name and type. */

@@ -1,11 +1,11 @@
 #include "collector/calls/choice.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "collector/binary/symbol_name.h"
 #include "collector/binary/symbols.h"
 #include "collector/calls/plan.h"
+#include "common/known_names.h"
 #include "common/name_parts.h"
 
 struct Choice {
@@ -26,10 +26,10 @@ void choice_free(Choice *choice) {
     g_free(choice);
 }
 
-static bool match_any(Choice *choice, char **patterns, const char *name) {
+static bool match_any(Choice *choice, const char *name) {
     bool found = false;
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (!strcmp(*pattern, name) || !fnmatch(*pattern, name, 0)) {
+    for (char **pattern = choice->functions; *pattern; pattern++)
+        if (typed_name_matches(*pattern, name)) {
             g_hash_table_add(choice->matched, *pattern);
             found = true;
         }
@@ -39,26 +39,38 @@ static bool match_any(Choice *choice, char **patterns, const char *name) {
 bool choice_takes_module(Choice *choice, const char *path, bool program) {
     if (!choice->modules)
         return program;
-    bool found = match_any(choice, choice->modules, path);
-    /* libz.so.1.2.13 goes by libz.so.1 and libz as well. */
-    g_autofree char *name = g_path_get_basename(path);
-    for (char *end = name + strlen(name); end; end = strrchr(name, '.')) {
-        *end = '\0';
-        found |= match_any(choice, choice->modules, name);
+    bool found = false;
+    for (char **pattern = choice->modules; *pattern; pattern++)
+        if (typed_module_matches(*pattern, path, false) ||
+            typed_module_matches(*pattern, path, true)) {
+            g_hash_table_add(choice->matched, *pattern);
+            found = true;
+        }
+    return found;
+}
+
+static bool takes_symbol(Choice *choice, const char *symbol) {
+    g_autofree char *name = symbol_source_name(symbol), *bare = name_bare(name);
+    bool found = match_any(choice, symbol);
+    found |= match_any(choice, name);
+    for (const char *rest = bare; rest; rest = name_after_scope(rest))
+        found |= match_any(choice, rest);
+    if (g_str_has_suffix(name, "_")) { /* as Fortran adds to a procedure outside modules */
+        name[strlen(name) - 1] = '\0';
+        found |= match_any(choice, name);
     }
     return found;
 }
 
 static bool takes_function(Choice *choice, Binary *binary, uint64_t address) {
+    Symbols *symbols = binary_symbols(binary);
     Symbol symbol;
-    if (!symbols_find_code(binary_symbols(binary), address, &symbol))
+    if (!symbols_find_code(symbols, address, &symbol))
         return false;
-    g_autofree char *name = symbol_source_name(symbol.name);
-    g_autofree char *bare = name_bare(name);
-    bool found = match_any(choice, choice->functions, symbol.name);
-    found |= match_any(choice, choice->functions, name);
-    for (const char *rest = bare; rest; rest = name_after_scope(rest))
-        found |= match_any(choice, choice->functions, rest);
+    bool found = takes_symbol(choice, symbol.name);
+    g_autoptr(GArray) aliases = symbols_aliases(symbols, &symbol);
+    for (unsigned i = 0; i < aliases->len; i++)
+        found |= takes_symbol(choice, g_array_index(aliases, Symbol, i).name);
     return found;
 }
 

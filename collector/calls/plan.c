@@ -4,14 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collector/binary/plt.h"
 #include "collector/binary/symbol_name.h"
 #include "collector/binary/symbols.h"
+#include "common/arithmetic.h"
 #include "common/flow/graph.h"
 #include "common/isa/detour.h"
 
 static int compare_entries(const void *a, const void *b) {
     const Entry *first = a, *second = b;
-    return (first->address > second->address) - (first->address < second->address);
+    return ORDER(first->address, second->address);
 }
 
 static void add_entry(GArray *entries, uint64_t start, uint64_t end) {
@@ -28,7 +30,7 @@ static void add_unwind_entries(GArray *entries, Binary *binary) {
             elf_getshdrstrndx(elf, &names))
             continue;
         const char *name = elf_strptr(elf, names, header.sh_name);
-        if (!name || strstr(name, "plt"))
+        if (!name || g_strv_contains(plt_sections, name))
             continue;
         AddressRange range;
         for (uint64_t at = header.sh_addr;
@@ -68,16 +70,9 @@ static GArray *find_entries(Binary *binary) {
 
 /* A frame that is already set up, or a signal's, shows that no call leads here. */
 static bool has_frame_at(Binary *binary, uint64_t address) {
-    Dwarf_CFI *cfi = binary_eh_frame(binary);
-    Dwarf_Frame *frame;
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
-        return false;
-    Dwarf_Op *cfa;
-    size_t count;
-    bool fresh = !dwarf_frame_cfa(frame, &cfa, &count) && count == 1 && cfa->atom == DW_OP_bregx &&
-                 cfa->number == REGISTER_SP && cfa->number2 <= sizeof(uint64_t);
-    free(frame);
-    return !fresh;
+    Dwarf_Op cfa;
+    return binary_cfa_at(binary, address, &cfa) &&
+           (cfa.atom != DW_OP_bregx || cfa.number != REGISTER_SP || cfa.number2 > sizeof(uint64_t));
 }
 
 /* gcc's `.part` is the rest of a function whose first tests may be inlined. It stands for that
@@ -93,6 +88,16 @@ static bool is_part(Binary *binary, uint64_t address) {
     g_autofree char *name = suffix ? g_strndup(symbol.name, suffix - symbol.name) : NULL;
     return symbol_traits(symbol.name) & (SYMBOL_COLD | SYMBOL_TWIN) ||
            (name && symbols_find_named(symbols, name, &symbol, &head));
+}
+
+/* Only the loader calls such an entry, whichever of its names the report shows. */
+static bool is_resolver(Binary *binary, uint64_t address) {
+    g_autoptr(GArray) aliases =
+        symbols_aliases(binary_symbols(binary), &(Symbol){.range.start = address});
+    for (unsigned i = 0; i < aliases->len; i++)
+        if (g_array_index(aliases, Symbol, i).resolver)
+            return true;
+    return false;
 }
 
 /* The jump may reach past the function's last instruction into padding, up to `limit`. */
@@ -170,13 +175,8 @@ static void check_transfers(GArray *entries, Binary *binary, const Entry *from) 
 
 /* Detours are made from the file's bytes, which must be those that run. */
 static bool has_text_relocations(Binary *binary) {
-    GElf_Shdr header;
-    Elf_Data *data = elf_getdata(image_section(binary_image(binary), ".dynamic", &header), NULL);
-    GElf_Dyn item;
-    for (int i = 0; data && gelf_getdyn(data, i, &item); i++)
-        if (item.d_tag == DT_TEXTREL || (item.d_tag == DT_FLAGS && item.d_un.d_val & DF_TEXTREL))
-            return true;
-    return false;
+    return binary_has_dynamic(binary, DT_TEXTREL, 0) ||
+           binary_has_dynamic(binary, DT_FLAGS, DF_TEXTREL);
 }
 
 const char *plan_obstacle(Binary *binary) {
@@ -194,7 +194,10 @@ GArray *plan_entries(Binary *binary) {
     for (unsigned i = 0; i < entries->len; i++) {
         all[i].part = is_part(binary, all[i].address);
         all[i].obstacle =
-            measure_patch(binary, &all[i], i + 1 < entries->len ? all[i + 1].address : UINT64_MAX);
+            is_resolver(binary, all[i].address)
+                ? OBSTACLE_RESOLVER
+                : measure_patch(binary, &all[i],
+                                i + 1 < entries->len ? all[i + 1].address : UINT64_MAX);
     }
     for (unsigned i = 0; i < entries->len; i++)
         check_transfers(entries, binary, &all[i]);

@@ -1,9 +1,7 @@
 #include "collector/code/graphs.h"
 
-enum {
-    MAX_FUNCTION_BYTES = 4 << 20, /* more would hold the collector up until samples are lost */
-    MAX_WRAPPER_BYTES = 1024,
-};
+/* More would hold the collector up until samples are lost. */
+enum { MAX_FUNCTION_BYTES = 4 << 20 };
 
 struct Graphs {
     GHashTable *binaries; /* Binary to a table from the start of a part to its FlowGraph */
@@ -23,39 +21,12 @@ void graphs_free(Graphs *graphs) {
 }
 
 static bool find_part(Binary *binary, uint64_t address, CodePart *part) {
-    AddressRange range;
-    if (!binary_code_range(binary, address, &range) || range.end - range.start > MAX_FUNCTION_BYTES)
-        return false;
-    size_t size;
-    *part = (CodePart){.address = range.start,
-                       .bytes = binary_bytes(binary, range.start, &size),
-                       .size = range.end - range.start};
-    return part->bytes && size >= part->size;
+    return binary_code_part(binary, address, part) && part->size <= MAX_FUNCTION_BYTES;
 }
 
 static FlowGraph *build(Binary *binary, const CodePart *parts, size_t count) {
     return flow_graph_new(
         &(FlowInput){.parts = parts, .part_count = count, .read = binary_read, .context = binary});
-}
-
-static bool part_holds(const CodePart *part, uint64_t address) {
-    return address - part->address < part->size;
-}
-
-bool code_may_return(Binary *binary, uint64_t address) {
-    CodePart part;
-    if (!find_part(binary, address, &part) || part.address != address ||
-        part.size > MAX_WRAPPER_BYTES)
-        return true;
-    Outline outline = {0};
-    for (uint32_t at = 0; at < part.size; at += outline.length) {
-        if (!outline_decode(part.bytes + at, part.size - at, address + at, &outline) ||
-            outline.flow == FLOW_RETURN || outline.flow == FLOW_INDIRECT_JUMP ||
-            ((outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH) &&
-             !part_holds(&part, outline.target)))
-            return true;
-    }
-    return outline.flow == FLOW_NEXT || outline.flow == FLOW_BRANCH;
 }
 
 /* A tail call goes to a start; only a part of the same function jumps further in. */
@@ -64,7 +35,7 @@ static bool jumps_within(const CodePart *from, const CodePart *to) {
     for (uint32_t at = 0; at < from->size; at += outline.length) {
         outline_decode(from->bytes + at, from->size - at, from->address + at, &outline);
         if ((outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH) &&
-            outline.target != to->address && part_holds(to, outline.target))
+            outline.target != to->address && code_part_holds(to, outline.target))
             return true;
     }
     return false;
@@ -83,7 +54,7 @@ static size_t add_other_parts(Binary *binary, const FlowGraph *graph, CodePart *
         uint64_t target = flow_graph_outline(graph, graph->blocks[block].end - 1).target;
         bool known = false;
         for (size_t i = 0; i < count; i++)
-            known |= part_holds(&parts[i], target);
+            known |= code_part_holds(&parts[i], target);
         CodePart other;
         if (known || !find_part(binary, target, &other) || other.address == refused)
             continue;

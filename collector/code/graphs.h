@@ -9,10 +9,6 @@ typedef struct Graphs Graphs;
 Graphs *graphs_new(void);
 void graphs_free(Graphs *graphs);
 
-/* False if the small function that starts at `address` has no way out but through its calls, as a
- * wrapper of `exit` or `abort` has. */
-bool code_may_return(Binary *binary, uint64_t address);
-
 /* The graph of the function that holds the binary's own `address`, with its jump tables and the
  * `.cold` parts that lead back into it; or NULL. Valid for as long as `graphs` and `binary`. */
 const FlowGraph *graphs_find(Graphs *graphs, Binary *binary, uint64_t address);

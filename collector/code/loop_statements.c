@@ -153,21 +153,30 @@ static void skip_quoted(Text *text, char quote) {
         text->at = text->end;
 }
 
+/* Unlike Fortran, these languages tell `Do` from `do`. */
+static bool take_keyword(Text *text, const char *word) {
+    Text rest = *text;
+    if (!take_word(&rest, word) || memcmp(rest.at - strlen(word), word, strlen(word)) != 0)
+        return false;
+    *text = rest;
+    return true;
+}
+
 static void scan_token(Scanner *scanner, Text *text) {
     Text ahead = *text;
-    bool ended = scanner->ended_line && !take_word(&ahead, "else");
+    bool ended = scanner->ended_line && !take_keyword(&ahead, "else");
     if (ended)
         close_ended_loops(scanner);
     scanner->ended_line = 0;
     OpenLoop *loop = innermost(scanner);
     char byte = peek(text);
-    if (ended && loop && loop->needs_while && take_word(text, "while")) {
+    if (ended && loop && loop->needs_while && take_keyword(text, "while")) {
         loop->needs_while = false;
-    } else if (take_word(text, "for") || take_word(text, "while")) {
+    } else if (take_keyword(text, "for") || take_keyword(text, "while")) {
         open_loop(scanner, scanner->depth, false);
-    } else if (take_word(text, "do")) {
+    } else if (take_keyword(text, "do")) {
         open_loop(scanner, scanner->depth, true);
-    } else if (take_word(text, "loop")) {
+    } else if (take_keyword(text, "loop")) {
         if (peek(text) == '{')
             open_loop(scanner, scanner->depth, false);
     } else {

@@ -1,5 +1,6 @@
 #include "collector/heap/blocks.h"
 
+#include "collector/access/objects.h"
 #include "collector/unwind/locate.h"
 
 HeapBlock *block_new(const HeapBlock *fields, const uint64_t *frames) {
@@ -40,11 +41,8 @@ Id block_object(HeapBlock *block, Recorder *recorder, const LiveProcess *process
                      .size = block->size,
                      .stack = block_stack(block, recorder, process, unloaded_ns)};
     const Mapping *mapping = address_space_find(process->space, block->address);
-    if (mapping && mapping->shared) {
-        object.device = mapping->device;
-        object.inode = mapping->inode;
-        object.offset = mapping->offset + block->address - mapping->start;
-    }
+    if (mapping)
+        object_set_shared(&object, mapping);
     if (object.stack)
         block->object = experiment_add_object(recorder->experiment, object);
     return block->object;

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "collector/source/machine.h"
 #include "collector/source/perf_record.h"
 #include "collector/source/perf_ring.h"
-#include "collector/source/pmu.h"
+#include "common/arithmetic.h"
 
 enum {
     FAULTS_HZ = 1000,  /* the kernel takes every fault until they come faster than this */
@@ -96,7 +97,7 @@ static void queue_fault(Faults *faults, const RawRecord *record) {
 
 static int compare_faults(const void *left, const void *right, void *data G_GNUC_UNUSED) {
     uint64_t a = ((const Fault *)left)->record.time_ns, b = ((const Fault *)right)->record.time_ns;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 void faults_collect(Faults *faults) {

@@ -20,6 +20,7 @@ typedef struct {
     HeapTables tables; /* zeros until its agent has reported */
     BlockSet logged, mapped;
     BlockSet sighted; /* small blocks that were found in the shadow */
+    pid_t reader_tid; /* through which they last were */
     uint64_t checked_address;
     uint64_t unloaded_ns;
 } ProcessHeap;
@@ -35,6 +36,7 @@ struct Heap {
     Inbox *inbox;
     Faults *faults;
     GHashTable *processes;     /* ProcessHeap, by pid */
+    GHashTable *remapping;     /* the tids between HEAP_LEAVE of a block and HEAP_REMAP */
     Stamp stamps[STAMPS_KEPT]; /* newest first */
     uint64_t collected_ns;
     bool bypassed; /* by some process's allocator */
@@ -94,6 +96,7 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
                         .thread = thread ? thread->id : 0,
                         .depth = (letter->header.size - sizeof *message) / sizeof(uint64_t)};
     HeapBlock *dead;
+    void *tid = GINT_TO_POINTER(letter->header.tid);
     if (fields.address + fields.size < fields.address)
         return;
     switch (letter->header.kind) {
@@ -105,9 +108,15 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
             block_set_end(&process->logged, dead, time_ns);
         break;
     case HEAP_MAP:
-        block_set_add(&process->mapped, block_new(&fields, message->frames));
+    case HEAP_REMAP:
+        if (letter->header.kind == HEAP_MAP || g_hash_table_remove(heap->remapping, tid))
+            block_set_add(&process->mapped, block_new(&fields, message->frames));
         break;
+    case HEAP_LEAVE:
     case HEAP_UNMAP:
+        if (letter->header.kind == HEAP_LEAVE &&
+            block_set_find(&process->mapped, fields.address, 1))
+            g_hash_table_add(heap->remapping, tid);
         block_set_cut(&process->mapped, fields.address, fields.size, time_ns);
         break;
     case HEAP_ASK:
@@ -162,11 +171,12 @@ static uint64_t born_by_ns(const Heap *heap, ShadowEntry entry) {
 
 /* The shadow shows the present. Its block held the address at `raw_ns` too if it is older.
  * That overrules a `logged` block, which must have been freed behind the agent's back. */
-static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveProcess *live,
+static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThread *thread,
                                  uint64_t address, uint64_t raw_ns, const HeapBlock *logged) {
-    const LiveThread *reader = tasks_find(heap->recorder->tasks, live->pid);
+    const LiveThread *reader = tasks_reader(heap->recorder->tasks, thread);
+    process->reader_tid = reader->tid;
     HeapBlock found;
-    if (!reader || raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
+    if (raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
         !shadow_find(&process->tables, reader, address, &found))
         return NULL;
     found.start_ns = born_by_ns(heap, found.entry);
@@ -240,13 +250,14 @@ static void advance(Heap *heap, uint64_t raw_ns) {
     apply_letters(heap, raw_ns);
 }
 
-Id heap_find_block(Heap *heap, const LiveProcess *live, uint64_t address, uint64_t raw_ns) {
+Id heap_find_block(Heap *heap, const LiveThread *thread, uint64_t address, uint64_t raw_ns) {
+    const LiveProcess *live = thread->process;
     advance(heap, raw_ns);
     ProcessHeap *process = find_process(heap, live->pid);
     if (!process)
         return 0;
     HeapBlock *block = find_in_log(heap, &process->logged, address, raw_ns);
-    block = find_in_shadow(heap, process, live, address, raw_ns, block) ?: block;
+    block = find_in_shadow(heap, process, thread, address, raw_ns, block) ?: block;
     if (!block)
         block = find_mapped(heap, process, live->space, address, raw_ns);
     return block ? block_object(block, heap->recorder, live, process->unloaded_ns) : 0;
@@ -278,7 +289,8 @@ static void *create(Recorder *recorder, Launch *launch, GError **error) {
     *heap = (Heap){.recorder = recorder,
                    .area = area,
                    .inbox = inbox_new(&area->mailbox, shapes),
-                   .processes = g_hash_table_new_full(NULL, NULL, NULL, process_heap_free)};
+                   .processes = g_hash_table_new_full(NULL, NULL, NULL, process_heap_free),
+                   .remapping = g_hash_table_new(NULL, NULL)};
     publish_stamp(heap);
     return recorder->heap = heap;
 }
@@ -322,10 +334,10 @@ static uint64_t tick(void *state, uint64_t now_ns) {
 }
 
 /* Ends the lifetimes of sighted blocks that have gone, a few at a time. */
-static void check_sighted(void *pid, void *value, void *state) {
+static void check_sighted(void *pid G_GNUC_UNUSED, void *value, void *state) {
     Heap *heap = state;
     ProcessHeap *process = value;
-    const LiveThread *reader = tasks_find(heap->recorder->tasks, GPOINTER_TO_INT(pid));
+    const LiveThread *reader = tasks_find(heap->recorder->tasks, process->reader_tid);
     uint64_t now_ns = clock_now_ns();
     for (int checks = 0; reader && checks < CHECKS_PER_FLUSH; checks++) {
         HeapBlock found, last = {.address = process->checked_address, .size = 1};
@@ -354,7 +366,7 @@ static void flush(void *state, uint64_t now_ns, bool last) {
     if (heap->bypassed)
         experiment_note(experiment,
                         "Heap blocks are not named in a program that has its own malloc.");
-    if (heap->area->lost_ns)
+    if (heap->area->lost_ns || heap->area->lost_birth)
         experiment_note(experiment, "Some heap blocks are not named: the collector fell behind.");
 }
 
@@ -362,6 +374,7 @@ static void heap_free(void *state) {
     Heap *heap = state;
     heap->recorder->heap = NULL;
     g_hash_table_unref(heap->processes);
+    g_hash_table_unref(heap->remapping);
     faults_free(heap->faults);
     inbox_free(heap->inbox);
     preload_unshare(heap->area);

@@ -61,14 +61,12 @@ static void add_events(Recorder *recorder, PerfFile *file) {
 }
 
 /* The profiled command if a `--` sets it apart, else perf's own. */
-static char *command_line(const GPtrArray *arguments) {
+static char *command_line(GPtrArray *arguments) {
     unsigned first = 0;
-    if (g_ptr_array_find_with_equal_func((GPtrArray *)arguments, "--", g_str_equal, &first))
+    if (g_ptr_array_find_with_equal_func(arguments, "--", g_str_equal, &first))
         first++;
-    GString *line = g_string_new(NULL);
-    for (unsigned i = first; i < arguments->len; i++)
-        shell_append_word(line, arguments->pdata[i]);
-    return g_string_free(line, false);
+    g_ptr_array_add(arguments, NULL);
+    return shell_command((char **)arguments->pdata + first);
 }
 
 void describe_recording(Recorder *recorder, PerfFile *file, uint64_t end_unix_ns) {

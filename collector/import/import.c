@@ -9,8 +9,6 @@
 #include "collector/source/perf_record.h"
 #include "common/progress.h"
 
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 enum { SAMPLES_PER_WRITE = 1 << 17 };
 
 typedef struct {

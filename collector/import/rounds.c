@@ -1,5 +1,7 @@
 #include "collector/import/rounds.h"
 
+#include "common/arithmetic.h"
+
 /* A file that marks no rounds gets one whenever this much waits. */
 enum { WAITING_BYTES_LIMIT = 512 << 20 };
 
@@ -46,7 +48,7 @@ void rounds_add(Rounds *rounds, const FileRecord *record, const PerfEvent *event
 
 static int compare_times(const void *a, const void *b) {
     const TimedRecord *first = a, *second = b;
-    return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
+    return ORDER(first->time_ns, second->time_ns);
 }
 
 void rounds_end(Rounds *rounds, bool last) {

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/arithmetic.h"
+
 struct Inbox {
     Mailbox *mailbox;
     Mailbox layout; /* out of the program's reach */
@@ -59,7 +61,7 @@ static void collect_tray(Inbox *inbox, const Tray *tray) {
 static int compare_times(const void *left, const void *right) {
     uint64_t a = ((const Letter *)left)->header.time_ns,
              b = ((const Letter *)right)->header.time_ns;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 void inbox_collect(Inbox *inbox) {

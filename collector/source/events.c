@@ -2,6 +2,7 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
+#include "collector/source/machine.h"
 #include "common/error.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "collector/source/machine.h"
 #include "collector/source/perf_ring.h"
 #include "common/clock.h"
 #include "common/error.h"

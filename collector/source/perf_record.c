@@ -5,7 +5,10 @@
 
 #include "common/cursor.h"
 
-enum { BUILD_ID_BYTES = 20 };
+enum {
+    BUILD_ID_BYTES = 20,
+    MISC_FILTERED_OUT = 1 << 15, /* of lost samples: the user's own BPF filter dropped them */
+};
 
 /* The fields that say whose record it is: at the start of a sample, and at the end of any other. */
 #define IDENTITY_FIELDS                                                            \
@@ -212,7 +215,8 @@ bool perf_record_decode(const struct perf_event_attr *attr, const void *bytes, s
     case PERF_RECORD_LOST_SAMPLES:
         record->kind = RAW_LOST;
         cursor_take(body, type == PERF_RECORD_LOST ? sizeof parse.id : 0);
-        record->lost_count = cursor_u64(body);
+        record->lost.count = misc & MISC_FILTERED_OUT ? 0 : cursor_u64(body);
+        record->lost.recounted = type == PERF_RECORD_LOST_SAMPLES;
         break;
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collector/rank.h"
+#include "collector/source/machine.h"
 #include "collector/source/proc_scan.h"
 #include "collector/source/source.h"
 #include "common/error.h"
@@ -39,8 +40,7 @@ static PerfSet *lay_out(pid_t pid, size_t ring_size, uint64_t *locked) {
     PerfSet *set = g_new(PerfSet, 1);
     *set = (PerfSet){g_array_new(false, false, sizeof(PerfCounter)),
                      g_array_new(false, false, sizeof(CpuRing)), epoll_create1(EPOLL_CLOEXEC)};
-    cpu_set_t online = cpus_online(), allowed = online;
-    sched_getaffinity(pid, sizeof allowed, &allowed);
+    cpu_set_t online = cpus_online(), allowed = cpus_allowed(pid);
     *locked = 0;
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET(cpu, &online))
@@ -97,8 +97,8 @@ static bool connect_ring(PerfSet *set, CpuRing *ring, int fd, GError **error) {
 
 static bool refuse_open(const EventPlan *plan, pid_t tid, GError **error) {
     if (errno == EMFILE)
-        return failure(error, "too few file descriptors: ptu needs one for each CPU, event and "
-                              "thread attached to; raise `ulimit -n`");
+        return failure(error, "too few file descriptors: ptu needs two for each CPU and thread "
+                              "attached to, and one more for each event; raise `ulimit -n`");
     if (errno == EACCES || errno == EPERM)
         return failure(
             error, "no permission to profile process %d: it must be your own, and not setuid", tid);

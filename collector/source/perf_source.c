@@ -190,7 +190,7 @@ static bool start(Source *source, pid_t pid, GError **error) {
                                                   .map = {.start = KERNEL_START,
                                                           .size = KERNEL_START - 1,
                                                           .offset = KERNEL_START,
-                                                          .path = "[kernel.kallsyms]",
+                                                          .path = KERNEL_PATH,
                                                           .executable = true,
                                                           .in_kernel = true}});
     return true;

@@ -3,51 +3,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "collector/source/machine.h"
 #include "common/error.h"
 
-static char *read_trimmed(const char *root, const char *first, const char *second,
-                          const char *third) {
-    g_autofree char *path = g_build_filename(root, first, second, third, NULL);
-    char *text;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
-}
-
-long kernel_setting(const char *name, long fallback) {
-    g_autofree char *text = read_trimmed("/proc/sys/kernel", name, NULL, NULL);
-    return text ? atol(text) : fallback;
-}
-
-/* Steps through a list such as "0-3,8". */
-static bool next_range(const char **list, unsigned long *first, unsigned long *last) {
-    if (!g_ascii_isdigit(**list))
-        return false;
-    char *end;
-    *first = *last = strtoul(*list, &end, 10);
-    if (*end == '-')
-        *last = strtoul(end + 1, &end, 10);
-    *list = end + (*end == ',');
-    return true;
-}
-
-cpu_set_t cpus_parse(const char *list) {
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    for (unsigned long cpu, last; next_range(&list, &cpu, &last);)
-        for (; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_SET(cpu, &cpus);
-    return cpus;
-}
-
-cpu_set_t cpus_online(void) {
-    g_autofree char *list = read_trimmed("/sys/devices/system/cpu/online", NULL, NULL, NULL);
-    cpu_set_t cpus = cpus_parse(list ?: "");
-    if (!CPU_COUNT(&cpus))
-        sched_getaffinity(0, sizeof cpus, &cpus);
-    return cpus;
-}
-
-char *pmu_read(Pmu pmu, const char *folder, const char *name) {
-    return read_trimmed(pmu.root, pmu.name, folder, name);
+/* The trimmed text of its file `folder`/`name`, or NULL. */
+static char *pmu_read(Pmu pmu, const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(pmu.root, pmu.name, folder, name, NULL);
+    return kernel_text(path);
 }
 
 bool pmu_has(Pmu pmu, const char *folder, const char *name) {
@@ -74,7 +36,7 @@ static bool deposit(const char *format, uint64_t value, struct perf_event_attr *
     if (!word)
         return false;
     const char *bits = strchr(format, ':') + 1;
-    for (unsigned long bit, last; next_range(&bits, &bit, &last);)
+    for (unsigned long bit, last; range_list_next(&bits, &bit, &last);)
         for (; bit <= last && bit < 64; bit++, value >>= 1)
             *word = (*word & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
     return !value;

@@ -1,4 +1,4 @@
-/* What the kernel says of its performance monitoring units (PMUs) and its limits. */
+/* What the kernel says of its performance monitoring units (PMUs). */
 #pragma once
 
 #include <glib.h>
@@ -8,20 +8,12 @@
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 
-/* A number of /proc/sys/kernel, or `fallback`. */
-long kernel_setting(const char *name, long fallback);
-
-/* From a list such as "0-3,8". */
-cpu_set_t cpus_parse(const char *list);
-cpu_set_t cpus_online(void);
-
 /* A PMU is a folder under `root`, which is PMU_FOLDER outside tests. */
 typedef struct {
     const char *root, *name;
 } Pmu;
 
-/* The trimmed text of its file `folder`/`name`, or NULL. `folder` may be empty. */
-char *pmu_read(Pmu pmu, const char *folder, const char *name);
+/* Whether it has the file `folder`/`name`. `folder` may be empty. */
 bool pmu_has(Pmu pmu, const char *folder, const char *name);
 /* Its `type` for perf_event_attr; -1 if there is no such PMU. */
 int pmu_type(Pmu pmu);

@@ -22,10 +22,11 @@ GStrv proc_arguments(pid_t pid) {
     return g_strv_builder_end(arguments);
 }
 
-pid_t proc_parent(pid_t pid) {
+uint64_t proc_status_number(pid_t pid, const char *field, unsigned base) {
     g_autofree char *status = proc_read(pid, "status", NULL);
-    const char *line = status ? strstr(status, "\nPPid:") : NULL;
-    return line ? atoi(line + strlen("\nPPid:")) : 0;
+    g_autofree char *start = g_strconcat("\n", field, ":", NULL);
+    const char *line = status ? strstr(status, start) : NULL;
+    return line ? g_ascii_strtoull(line + strlen(start), NULL, base) : 0;
 }
 
 GArray *proc_threads(pid_t pid) {

@@ -19,5 +19,5 @@ void proc_parse_maps(char *text, pid_t pid, uint64_t time_ns, RawHandler *handle
 char *proc_read(pid_t pid, const char *name, size_t *size);
 /* Its arguments; NULL if it is gone. */
 GStrv proc_arguments(pid_t pid);
-/* 0 if there is none, or if it is gone. */
-pid_t proc_parent(pid_t pid);
+/* A field of /proc/PID/status, such as "PPid"; 0 if the process is gone. */
+uint64_t proc_status_number(pid_t pid, const char *field, unsigned base);

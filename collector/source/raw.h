@@ -2,6 +2,7 @@
  * during the call that hands them over. */
 #pragma once
 
+#include <string.h>
 #include <sys/types.h>
 
 #include "common/experiment/schema.h"
@@ -25,6 +26,16 @@ typedef struct {
     size_t stack_size;
 } Snapshot;
 
+/* False unless the copy holds all `size` bytes at `address`. */
+static inline bool snapshot_read(const Snapshot *snapshot, uint64_t address, void *value,
+                                 size_t size) {
+    uint64_t offset = address - snapshot->registers.value[REGISTER_SP];
+    if (offset >= snapshot->stack_size || size > snapshot->stack_size - offset)
+        return false;
+    memcpy(value, snapshot->stack + offset, size);
+    return true;
+}
+
 typedef struct {
     Id event;
     uint64_t weight;
@@ -39,6 +50,8 @@ typedef struct {
     uint64_t data_source; /* a perf_mem_data_src */
     uint64_t latency;
 } RawSample;
+
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 typedef struct {
     uint64_t start, size, offset;
@@ -67,7 +80,10 @@ typedef struct {
         struct {
             bool out, preempted;
         } context_switch;
-        uint64_t lost_count;
+        struct {
+            uint64_t count;
+            bool recounted; /* by the event, which may repeat what its ring has told */
+        } lost;
         bool throttled; /* false when throttling ends */
     };
 } RawRecord;

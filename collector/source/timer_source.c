@@ -159,8 +159,8 @@ static void drain(Source *source, uint64_t until_ns) {
     }
     RawRecord lost = {.kind = RAW_LOST,
                       .time_ns = timer->last_ns,
-                      .lost_count = atomic_exchange(&timer->area->lost_samples, 0)};
-    if (lost.lost_count)
+                      .lost.count = atomic_exchange(&timer->area->lost_samples, 0)};
+    if (lost.lost.count)
         recorder_add(timer->recorder, &lost);
     uint64_t now_ns = MIN(until_ns, clock_now_ns());
     if (now_ns > timer->swept_ns + SWEEP_PERIOD_NS)
@@ -215,13 +215,11 @@ static void set_frequency(Recorder *recorder, TimerArea *area) {
 
 Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error) {
     const char *obstacle = preload_obstacle(launch);
-    if (obstacle) {
-        (void)failure(error,
-                      "perf_event is refused here, and CPU timers cannot sample %s, which %s; "
-                      "`ptu doctor` says how to allow perf_event",
-                      launch ? launch->path : "the process", obstacle);
-        return NULL;
-    }
+    if (obstacle)
+        return null_failure(error,
+                            "without perf_event, CPU timers cannot sample %s, which %s; `ptu "
+                            "doctor` says how to allow perf_event",
+                            launch->path, obstacle);
     /* Room for some tenths of a second, as the collector may stall on a large new binary. */
     uint64_t cpus = g_get_num_processors();
     const TrayShape shapes[TRAY_COUNT] = {{64, 32768},

@@ -110,10 +110,7 @@ static bool read_slot(const void *context, const Access *slot, void *value) {
     uint64_t offset = address - snapshot->registers.value[REGISTER_SP];
     if (offset && -offset <= STACK_RED_ZONE_BYTES)
         return read_red_zone(memory, slot, -offset, value);
-    if (offset >= snapshot->stack_size || slot->size > snapshot->stack_size - offset)
-        return false;
-    memcpy(value, snapshot->stack + offset, slot->size);
-    return true;
+    return snapshot_read(snapshot, address, value, slot->size);
 }
 
 static void count_value(Experiment *experiment, Id module, OpenStep *step, int64_t bytes) {

@@ -89,19 +89,19 @@ static Reach *reach_new(Rules *rules, Binary *binary, uint64_t end) {
 
 /* Adds where tail calls and jumps to `.cold` parts lead. */
 static void follow_jumps(Reach *reach, Rules *rules, Binary *binary, uint64_t function) {
-    AddressRange range;
-    size_t size;
-    const uint8_t *bytes = binary_bytes(binary, function, &size);
-    if (!bytes || !binary_code_range(binary, function, &range) || range.end - function > size) {
+    CodePart code;
+    if (!binary_code_part(binary, function, &code)) {
         reach->any = true;
         return;
     }
     Outline next;
-    for (uint64_t at = function; at < range.end && !reach->any; at = outline_end(&next)) {
-        reach->any = !outline_decode(bytes + (at - function), range.end - at, at, &next);
+    for (uint64_t at = function; code_part_holds(&code, at) && !reach->any;
+         at = outline_end(&next)) {
+        reach->any = !outline_decode(code.bytes + (at - code.address),
+                                     code.size - (at - code.address), at, &next);
         if (next.flow == FLOW_INDIRECT_JUMP ||
             ((next.flow == FLOW_JUMP || next.flow == FLOW_BRANCH) &&
-             !range_holds(range, next.target)))
+             !code_part_holds(&code, next.target)))
             reach_follow(reach, rules, binary, &next);
     }
 }

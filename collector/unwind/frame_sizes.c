@@ -27,16 +27,15 @@ static bool is_offset(const Effect *effect, unsigned to, unsigned from) {
 }
 
 static uint64_t measure(Binary *binary, uint64_t function) {
-    AddressRange range;
-    size_t size;
-    const uint8_t *bytes = binary_bytes(binary, function, &size);
-    if (!bytes || !binary_code_range(binary, function, &range) || range.end - function > size)
+    CodePart code;
+    if (!binary_code_part(binary, function, &code))
         return VARIES;
     enum { BEFORE, PROLOGUE, BODY } part = BEFORE;
     uint64_t total = 0;
     Instruction next;
-    for (uint64_t at = function; at < range.end; at = outline_end(&next.outline)) {
-        instruction_decode(bytes + (at - function), range.end - at, at, &next);
+    for (uint64_t at = function; code_part_holds(&code, at); at = outline_end(&next.outline)) {
+        instruction_decode(code.bytes + (at - code.address), code.size - (at - code.address), at,
+                           &next);
         if (part == BEFORE) {
             part = is_offset(&next.effect, REGISTER_FP, REGISTER_SP) ? PROLOGUE : BEFORE;
         } else if (next.outline.flow != FLOW_NEXT) {

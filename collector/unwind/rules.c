@@ -7,7 +7,9 @@
 
 #include "collector/unwind/call_sites.h"
 #include "collector/unwind/deduction.h"
+#include "common/arithmetic.h"
 #include "common/isa/entry_frame.h"
+#include "common/known_names.h"
 
 enum {
     RECENT_BITS = 13,
@@ -24,7 +26,7 @@ struct Rules {
 };
 
 static guint hash_place(Id module, uint64_t address) {
-    return (address ^ (uint64_t)module << 40) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_number(address ^ (uint64_t)module << 40);
 }
 
 static guint rule_hash(const void *key) {
@@ -127,8 +129,7 @@ static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address) {
 
 static bool is_loader_entry(const Mapping *mapping, uint64_t address) {
     GElf_Ehdr header;
-    const char *name = strrchr(mapping->path, '/');
-    return name && g_str_has_prefix(name, "/ld-") &&
+    return g_str_has_prefix(path_last_part(mapping->path), "ld-") &&
            gelf_getehdr(binary_elf(mapping->binary), &header) &&
            address - header.e_entry < LOADER_ENTRY_BYTES;
 }

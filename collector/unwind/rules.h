@@ -46,7 +46,6 @@ typedef struct Rules Rules;
 /* Borrows `experiment`. */
 Rules *rules_new(Experiment *experiment);
 void rules_free(Rules *rules);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 
 /* The rule for a process's `address` within the executable `mapping`. It lives as long as `rules`.
  */

@@ -1,5 +1,6 @@
 #include "collector/unwind/sightings.h"
 
+#include "common/arithmetic.h"
 #include "common/clock.h"
 
 /* Sightings further apart than this say nothing of the time between them. */
@@ -43,7 +44,7 @@ struct Sightings {
 
 static guint frame_hash(const void *key) {
     const Frame *frame = key;
-    return (frame->place ^ frame->rule->function << 20) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_number(frame->place ^ frame->rule->function << 20);
 }
 
 static gboolean frame_equal(const void *a, const void *b) {

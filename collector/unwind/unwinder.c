@@ -133,7 +133,7 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
                     : walker_walk(unwinder->tools.walker, space, &copy, &open.position);
     g_array_set_size(unwinder->leaves, 0);
     if (open.walk.count || !raw->in_kernel)
-        add_leaf(unwinder, space, leaf);
+        add_leaf(unwinder, space, leaf || !chain.count ? leaf : chain.at[0]);
     add_kernel_leaves(unwinder, kernel, raw);
     open.leaves = (const Id *)unwinder->leaves->data;
     open.leaf_count = unwinder->leaves->len;
@@ -200,19 +200,13 @@ void unwinder_forget(Unwinder *unwinder, LiveThread *thread) {
     g_hash_table_remove(unwinder->paths, thread);
 }
 
-static uint64_t own_cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
     unsigned thread_count = g_hash_table_size(unwinder->backlogs);
     if (!unwinder->live || !thread_count)
         return NEVER_NS;
     if (unwinder->looks_paid_ns > now_ns + LOOK_CREDIT_NS)
         return unwinder->looks_paid_ns - LOOK_CREDIT_NS;
-    uint64_t next_ns = NEVER_NS, cpu_ns = own_cpu_ns();
+    uint64_t next_ns = NEVER_NS, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
     for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);) {
@@ -220,8 +214,8 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
         next_ns = MIN(next_ns, due_ns);
     }
     unsigned percent = MIN(thread_count * LOOK_PERCENT_A_THREAD, LOOK_PERCENT_LIMIT);
-    unwinder->looks_paid_ns =
-        MAX(unwinder->looks_paid_ns, now_ns) + (own_cpu_ns() - cpu_ns) * 100 / percent;
+    unwinder->looks_paid_ns = MAX(unwinder->looks_paid_ns, now_ns) +
+                              (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * 100 / percent;
     return next_ns;
 }
 

@@ -48,7 +48,6 @@ typedef struct Walker Walker;
 /* Borrows `rules`. */
 Walker *walker_new(Rules *rules);
 void walker_free(Walker *walker);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walker, walker_free)
 
 /* After WALK_CUT, `position` is that of the last frame, from which another walk can go on. */
 Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position);

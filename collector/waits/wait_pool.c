@@ -1,5 +1,7 @@
 #include "collector/waits/wait_pool.h"
 
+#include "common/arithmetic.h"
+
 enum { CREDIBLE_SIGHTINGS = 3 };
 
 void wait_pool_add_time(WaitPool *pool, uint64_t from_ns, uint64_t to_ns, uint64_t blocked_ns) {
@@ -41,7 +43,7 @@ void wait_pool_settle(WaitPool *pool, Experiment *experiment, Id thread) {
     for (unsigned i = 0; i < count; i++)
         weight_left += places[i].weight;
     for (unsigned i = 0; i < count && pool->blocked_ns; i++) {
-        uint64_t share_ns = (unsigned __int128)pool->blocked_ns * places[i].weight / weight_left;
+        uint64_t share_ns = part_of(pool->blocked_ns, places[i].weight, weight_left);
         experiment_add_wait(experiment, (Wait){pool->from_ns, pool->to_ns - pool->from_ns, share_ns,
                                                thread, places[i].stack, places[i].cause});
         pool->blocked_ns -= share_ns;

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/arithmetic.h"
 #include "common/experiment/data_records.h"
 #include "common/isa/registers.h"
 
@@ -27,8 +28,7 @@ static inline bool line_place_equal(LinePlace a, LinePlace b) {
 }
 
 static inline uint32_t line_place_hash(LinePlace place) {
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    return (place.offset / CACHELINE_BYTES + (place.device + place.inode) * golden) * golden >> 32;
+    return hash_number(place.offset / CACHELINE_BYTES + hash_mix(place.device + place.inode));
 }
 
 /* A bit for each byte of its first line that an access touches; one if its size is unknown. */

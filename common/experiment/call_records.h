@@ -11,6 +11,7 @@ typedef enum {
     OBSTACLE_LOOP,        /* it jumps back to its own entry, which would count as a call */
     OBSTACLE_IMMOVABLE,
     OBSTACLE_OUT_OF_REACH,
+    OBSTACLE_RESOLVER, /* the name stands for one of several functions: an IFUNC */
     OBSTACLE_COUNT,
 } CallObstacle;
 

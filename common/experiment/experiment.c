@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/arithmetic.h"
+
 Experiment *experiment_new(void) {
     Experiment *experiment = g_new0(Experiment, 1);
     experiment->store = g_new0(struct ExperimentStore, 1);
@@ -48,11 +50,6 @@ Id experiment_append_string(Experiment *experiment, const void *bytes, size_t si
     return ID_OF(string, experiment->strings);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 static uint32_t key_hash(RecordKind kind, const void *record) {
     uint64_t hash = 0;
     if (kind == KIND_String) {
@@ -60,13 +57,13 @@ static uint32_t key_hash(RecordKind kind, const void *record) {
         for (size_t at = 0; at < string->size; at += sizeof hash) {
             uint64_t word = 0;
             memcpy(&word, string->bytes + at, MIN(sizeof word, string->size - at));
-            hash = mix(hash, word);
+            hash = hash_add(hash, word);
         }
-        return mix(hash, string->size);
+        return hash_add(hash, string->size);
     }
     const Schema *schema = schema_of(kind);
     for (unsigned i = 0; i < schema->key_fields; i++)
-        hash = mix(hash, field_get(&schema->fields[i], record));
+        hash = hash_add(hash, field_get(&schema->fields[i], record));
     return hash;
 }
 

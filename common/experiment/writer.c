@@ -4,9 +4,11 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "common/arithmetic.h"
 #include "common/error.h"
 #include "common/experiment/format.h"
 #include "common/experiment/store.h"
+#include "common/varint.h"
 
 enum { COMPRESSION_LEVEL = 3, STRING_CHUNK_BYTES = 4 << 20 };
 
@@ -44,12 +46,6 @@ void experiment_writer_free(ExperimentWriter *writer) {
     g_free(writer);
 }
 
-static void put_varint(GString *out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        g_string_append_c(out, (char)(value | 0x80));
-    g_string_append_c(out, (char)value);
-}
-
 static uint64_t difference(const uint64_t *values, uint32_t i) {
     uint64_t step = values[i] - (i ? values[i - 1] : 0);
     return step << 1 ^ -(step >> 63);
@@ -63,9 +59,9 @@ static void put_column(GString *out, const uint64_t *values, uint32_t count, boo
         difference_bytes += (g_bit_storage(difference(values, i)) + 6) / 7;
     }
     bool differences = nearby || difference_bytes * 5 < value_bytes * 4;
-    put_varint(out, differences ? COLUMN_DIFFERENCES : COLUMN_VALUES);
+    varint_append(out, differences ? COLUMN_DIFFERENCES : COLUMN_VALUES);
     for (uint32_t i = 0; i < count; i++)
-        put_varint(out, differences ? difference(values, i) : values[i]);
+        varint_append(out, differences ? difference(values, i) : values[i]);
 }
 
 /* Compresses the payload into a chunk at the end of the pending bytes. */
@@ -93,7 +89,7 @@ static void put_strings(ExperimentWriter *writer, Id first) {
     const Experiment *experiment = writer->experiment;
     for (Id id = first; id < experiment->strings.count; id++) {
         const String *string = &experiment->strings.at[id];
-        put_varint(writer->payload, string->size);
+        varint_append(writer->payload, string->size);
         g_string_append_len(writer->payload, string->bytes, string->size);
         if (writer->payload->len >= STRING_CHUNK_BYTES || id + 1 == experiment->strings.count)
             close_chunk(writer, schema_of(KIND_String)->tag);
@@ -105,9 +101,9 @@ static void put_records(ExperimentWriter *writer, RecordKind kind, const Id *ids
                         uint32_t count) {
     const Schema *schema = schema_of(kind);
     const char *records = writer->experiment->kinds[kind].at;
-    put_varint(writer->payload, ids ? CHUNK_AMENDS : CHUNK_APPENDS);
-    put_varint(writer->payload, count);
-    put_varint(writer->payload, schema->field_count);
+    varint_append(writer->payload, ids ? CHUNK_AMENDS : CHUNK_APPENDS);
+    varint_append(writer->payload, count);
+    varint_append(writer->payload, schema->field_count);
     if (ids) {
         for (uint32_t i = 0; i < count; i++)
             writer->column[i] = ids[i];
@@ -125,7 +121,7 @@ static void put_records(ExperimentWriter *writer, RecordKind kind, const Id *ids
 }
 
 static int compare_ids(const void *a, const void *b) {
-    return (*(const Id *)a > *(const Id *)b) - (*(const Id *)a < *(const Id *)b);
+    return ORDER(*(const Id *)a, *(const Id *)b);
 }
 
 static void put_amended(ExperimentWriter *writer, RecordKind kind, GArray *amended) {

@@ -1,5 +1,6 @@
 #include "common/flow/graph.h"
 
+#include "common/arithmetic.h"
 #include "common/flow/jump_table.h"
 
 enum {
@@ -26,21 +27,17 @@ typedef struct {
     size_t entries_left;
 } Builder;
 
-static int compare_numbers(uint64_t a, uint64_t b) {
-    return (a > b) - (a < b);
-}
-
 static int compare_parts(const void *a, const void *b) {
-    return compare_numbers(((const CodePart *)a)->address, ((const CodePart *)b)->address);
+    return ORDER(((const CodePart *)a)->address, ((const CodePart *)b)->address);
 }
 
 static int compare_tables(const void *a, const void *b) {
-    return compare_numbers(((const JumpTable *)a)->address, ((const JumpTable *)b)->address);
+    return ORDER(((const JumpTable *)a)->address, ((const JumpTable *)b)->address);
 }
 
 static int compare_jumps(const void *left, const void *right) {
     const KnownJump *a = left, *b = right;
-    return a->from != b->from ? compare_numbers(a->from, b->from) : compare_numbers(a->to, b->to);
+    return a->from != b->from ? ORDER(a->from, b->from) : ORDER(a->to, b->to);
 }
 
 static bool parts_overlap(const CodePart *a, const CodePart *b) {

@@ -14,6 +14,10 @@ typedef struct {
     uint32_t size;
 } CodePart;
 
+static inline bool code_part_holds(const CodePart *part, uint64_t address) {
+    return address - part->address < part->size;
+}
+
 /* A target of the indirect jump at `from`; with `to` 0, the call at `from` does not return. */
 typedef struct {
     uint64_t from, to;

@@ -1,7 +1,7 @@
 #include "common/isa/x86_64_decode.h"
 
 /* RAX, RDX, RCX, RSI, RDI and R8 to R11. */
-enum { CALLER_SAVED = 0x0f37, RESULT_REGISTER = 0 };
+enum { CALLER_SAVED = 0x0f37 };
 
 static ZydisDecoder new_decoder(void) {
     ZydisDecoder decoder;
@@ -240,7 +240,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
     if (outline_is_call(&instruction->outline))
         instruction->writes = CALLER_SAVED;
     if (instruction->flags & INSTRUCTION_SYSTEM_CALL)
-        instruction->writes |= 1u << RESULT_REGISTER;
+        instruction->writes |= 1u << REGISTER_RESULT;
     instruction->effect = x86_64_effect(&decoded, outline_end(&instruction->outline));
     x86_64_classify_arithmetic(&decoded, instruction);
     return true;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    RED_ZONE_BYTES = 128,
     SHORT_BRANCH = 0x70, /* the low four bits are the condition */
     NEAR_BRANCH = 0x80,
     SHORT_JUMP = 0xeb,
@@ -53,10 +52,10 @@ static void begin_step(Encoder *encoder, size_t origin, size_t stack_bytes) {
 static void put_count(Encoder *encoder) {
     begin_step(encoder, 0, 0);
     PUT(encoder, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp),%rsp */
-    begin_step(encoder, 0, RED_ZONE_BYTES);
+    begin_step(encoder, 0, STACK_RED_ZONE_BYTES);
     PUT(encoder, 0x68); /* push $offset */
     put(encoder, &encoder->request->counter_offset, sizeof(uint32_t));
-    begin_step(encoder, 0, RED_ZONE_BYTES + sizeof(uint64_t));
+    begin_step(encoder, 0, STACK_RED_ZONE_BYTES + sizeof(uint64_t));
     PUT(encoder, 0xff, 0x15); /* call *slot(%rip) */
     put_distance(encoder, encoder->request->routine_slot);
     PUT(encoder, 0x48, 0x8d, 0xa4, 0x24, 0x88, 0, 0, 0); /* lea 136(%rsp),%rsp */

@@ -12,6 +12,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -47,9 +48,8 @@ def stage(folder, is_sanitized):
     for program in [*folder.glob("ptu*"), *folder.glob("libptu-*.so")]:
         shutil.copy(program, BIN)
     for sources in (PROGRAMS, SAMPLES):
-        original = ROOT / sources.relative_to(STAGE)
-        if original.exists() and not sources.exists():
-            shutil.copytree(original, sources)
+        if not sources.exists():
+            shutil.copytree(ROOT / sources.relative_to(STAGE), sources)
 
 
 @contextlib.contextmanager
@@ -134,6 +134,38 @@ def collect(*command, options=(), output="run.ptu", **more):
     return run("ptu", "collect", "-o", output, *options, "--", *command, **more)
 
 
+def denied(*command, peeking=True):
+    """The command with perf_event refused and, unless `peeking`, other processes' memory too."""
+    return [build("deny_perf_event.c"), *([] if peeking else ["--no-peeking"]), *command]
+
+
+def timer_command(*command, options=(), peeking=True, ptu="ptu"):
+    return denied(ptu, "collect", "-o", "run.ptu", *options, "--", *command, peeking=peeking)
+
+
+def collect_with_timers(*command, options=(), peeking=True, ptu="ptu", **more):
+    return run(*timer_command(*command, options=options, peeking=peeking, ptu=ptu), **more)
+
+
+def until(holds, describe=lambda: "timed out"):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline, describe()
+        time.sleep(0.02)
+
+
+def on_a_quiet_machine(record, most_preempted):
+    """Who waits for whom is known only if the threads had their CPUs. So `record` is called again
+    while they were preempted for more than this share of the time that they ran."""
+    for _ in range(4):
+        record()
+        threads = rows("threads")
+        ran = sum(row["work_seconds"] + row["spin_seconds"] for row in threads)
+        if sum(row["preempted_seconds"] or 0 for row in threads) < most_preempted * ran:
+            return
+    raise Skip("other programs kept the CPUs busy")
+
+
 def report(*arguments):
     """A report's whole JSON document."""
     return json.loads(run("ptu", "report", *arguments, "--format", "json").stdout)
@@ -145,6 +177,10 @@ def rows(*arguments):
 
 def summary(*arguments):
     return {row["name"]: row["value"] for row in rows("summary", *arguments)}
+
+
+def total_seconds():
+    return {row["function"]: row["total_seconds"] for row in rows("hotspots")}
 
 
 def folded(*arguments):

@@ -5,24 +5,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (BIN, PROGRAMS, Skip, build, folded, need_cpus, plain_only, report, rows,
-                     run, sample, start, summary)
-
-
-def denied(*command, peeking=True):
-    return [build("deny_perf_event.c"), *([] if peeking else ["--no-peeking"]), *command]
-
-
-def collect_command(*command, options=(), peeking=True, ptu="ptu"):
-    return denied(ptu, "collect", "-o", "run.ptu", *options, "--", *command, peeking=peeking)
-
-
-def collect_with_timers(*command, options=(), peeking=True, ptu="ptu", **more):
-    return run(*collect_command(*command, options=options, peeking=peeking, ptu=ptu), **more)
-
-
-def seconds(column="total_seconds"):
-    return {row["function"]: row[column] for row in rows("hotspots")}
+from harness import (BIN, PROGRAMS, Skip, build, collect_with_timers, folded, need_cpus, plain_only,
+                     report, rows, run, sample, start, summary, timer_command, total_seconds)
 
 
 def assert_only_ptu_spoke(result):
@@ -45,19 +29,19 @@ def test_programs_see_no_difference():
     for case in run(program).stdout.split():
         result = collect_with_timers(program, case, options=["-a", "memory"])
         assert result.stdout == run(program, case).stdout, case
-        assert seconds()["burn"] > 0.2, case
+        assert total_seconds()["burn"] > 0.2, case
 
 
 def test_stack_of_the_programs_making_is_read_without_process_vm_readv():
     collect_with_timers(build("agent/unharmed.c"), "tiny-stack", peeking=False)
-    assert seconds()["burn_in_context"] > 0.1
+    assert total_seconds()["burn_in_context"] > 0.1
 
 
 def test_follows_threads_children_and_libraries():
     plugins = [build("agent/plugin.c", "-shared", "-fPIC", f"-DWORK={name}")
                for name in ("first_work", "second_work")]
     collect_with_timers(build("agent/family.c"), *plugins, peeking=False)
-    found = seconds()
+    found = total_seconds()
     for name in ("in_thread", "in_fork", "in_spawned", "in_cleared", "first_work", "second_work"):
         assert 0.12 < found[name] < 0.28, (name, found)
     assert "worker" in {row["name"] for row in rows("threads")}
@@ -74,7 +58,7 @@ def test_short_processes_keep_their_names():
 def test_time_before_the_delay_is_left_out():
     collect_with_timers("sh", "-c", '"$0" descriptors; sleep 3; "$0" tiny-stack',
                         build("agent/unharmed.c"), options=["--delay", "3"])
-    assert "descriptors_and_errno" not in seconds()
+    assert "descriptors_and_errno" not in total_seconds()
     assert 0.2 < summary()["cpu_seconds"] < 0.5
 
 
@@ -119,7 +103,7 @@ def test_sanitized_program_runs():
     result = collect_with_timers("env", "ASAN_OPTIONS=detect_leaks=0", program, "blocked-signals",
                                  options=["-a", "memory"])
     assert_only_ptu_spoke(result)
-    assert seconds()["burn"] > 0.2
+    assert total_seconds()["burn"] > 0.2
 
 
 def test_installed_under_a_path_with_spaces():
@@ -131,12 +115,12 @@ def test_installed_under_a_path_with_spaces():
                                  build("agent/unharmed.c"), ptu=prefix / "bin/ptu")
     os.unlink(result.stdout.splitlines()[0])
     assert_only_ptu_spoke(result)
-    assert seconds()["burn"] > 0.2
+    assert total_seconds()["burn"] > 0.2
 
 
 def test_program_outlives_a_killed_collector():
     script = 'echo started; read go; "$0" reuse-in-storm && echo done'
-    command = collect_command("sh", "-c", script, build("agent/blocks.c"), options=["-a", "memory"])
+    command = timer_command("sh", "-c", script, build("agent/blocks.c"), options=["-a", "memory"])
     with start(*command, stdin=subprocess.PIPE) as collector:
         assert collector.stdout.readline() == "started\n"
         collector.kill()
@@ -145,7 +129,7 @@ def test_program_outlives_a_killed_collector():
 
 def test_program_does_not_wait_for_a_stopped_collector():
     script = 'echo started; read go; "$0" reuse-in-storm && echo done'
-    command = collect_command("sh", "-c", script, build("agent/blocks.c"), options=["-a", "memory"])
+    command = timer_command("sh", "-c", script, build("agent/blocks.c"), options=["-a", "memory"])
     with start(*command, stdin=subprocess.PIPE) as collector:
         assert collector.stdout.readline() == "started\n"
         collector.send_signal(signal.SIGSTOP)
@@ -154,4 +138,4 @@ def test_program_does_not_wait_for_a_stopped_collector():
             assert collector.stdout.readline() == "done\n"
         finally:
             collector.send_signal(signal.SIGCONT)
-    assert seconds()["reuse"] > 0.9
+    assert total_seconds()["reuse"] > 0.9

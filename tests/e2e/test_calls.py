@@ -125,3 +125,12 @@ def test_python_gives_the_same_output():
         "print(json.dumps(re.findall('.7', str(decimal.Decimal(2).sqrt()))))")
     output, found = count("python3", "script.py")
     assert output == run("python3", "script.py").stdout and found
+
+
+def test_aliases_and_functions_that_the_loader_chooses():
+    program = build("calls/names.c")
+    found = count(program)[1]
+    assert found["cloned"]["calls"] is None and "variants" in found["cloned"]["not_counted"]
+    assert [row["calls"] for name, row in found.items() if name.startswith("cloned.")] == [1000]
+    found = count(program, options=("--function", "longer_alias", "--function", "fortran"))[1]
+    assert [row["calls"] for row in found.values()] == [1000, 1000], found

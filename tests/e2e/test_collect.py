@@ -1,4 +1,5 @@
 """`ptu collect`: what it records, and that the program stays its own."""
+import ctypes
 import os
 import select
 import shutil
@@ -7,16 +8,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import (build, collect, folded, has_perf_event, need_perf_event, plain_only, report,
-                     rows, run, sample, start, summary)
+from harness import (build, collect, denied, folded, has_perf_event, need_perf_event, plain_only,
+                     report, rows, run, sample, start, summary, total_seconds)
 
 
 def processes():
     return build("collect/processes.c")
-
-
-def totals(*arguments):
-    return {row["function"]: row["total_seconds"] for row in rows("hotspots", *arguments)}
 
 
 def test_call_chain_has_its_known_shares():
@@ -43,10 +40,28 @@ def test_the_program_inherits_nothing_of_the_collector():
     assert collect(*look).stdout == run(*look).stdout
 
 
+def decompressed(path):
+    """The payloads of all chunks, laid out as `man ptu-experiment` says."""
+    zstd, data, contents = ctypes.CDLL("libzstd.so.1"), Path(path).read_bytes(), b""
+    room, at = ctypes.create_string_buffer(1 << 24), data.index(b"\x28\xb5\x2f\xfd") - 16
+    while at < len(data):
+        start = at + 16
+        at = start + int.from_bytes(data[at + 4:at + 8], "little")
+        size = zstd.ZSTD_decompress(room, len(room), data[start:at], at - start)
+        assert size >= 0
+        contents += room[:size]
+    return contents
+
+
 def test_the_environment_is_not_recorded():
     collect(processes(), "fork", env={"TOKEN": "hunter2-secret"})
-    assert "hunter2" not in str(report("summary"))
-    assert b"hunter2" not in Path("run.ptu").read_bytes()
+    contents = decompressed("run.ptu")
+    assert b"processes" in contents and b"hunter2" not in contents
+
+
+def test_closed_standard_streams_stay_closed_and_lose_nothing():
+    run("sh", "-c", "ptu collect -o run.ptu -- sh -c '[ ! -e /dev/fd/0 -a ! -e /dev/fd/1 ]' <&- >&-")
+    assert summary()["exit_status"] == 0
 
 
 def test_a_program_that_cannot_start_leaves_files_alone():
@@ -84,7 +99,7 @@ def test_files_are_numbered_and_never_overwritten():
 
 def test_a_fork_without_exec_is_followed():
     collect(processes(), "fork")
-    seconds = totals()
+    seconds = total_seconds()
     assert 0.3 < seconds["in_child"] < 0.6 and 0.15 < seconds["in_parent"] < 0.3
     assert len(rows("hotspots", "--by", "process")) == 2
 
@@ -101,7 +116,7 @@ def test_one_binary_executed_a_thousand_times():
 
 def test_a_child_that_outlives_its_parent_is_followed():
     collect(processes(), "orphan", status=3)
-    assert totals()["in_child"] > 0.3
+    assert total_seconds()["in_child"] > 0.3
 
 
 def test_an_idle_daemon_does_not_hold_the_collector():
@@ -113,7 +128,7 @@ def test_an_idle_daemon_does_not_hold_the_collector():
 @plain_only
 def test_ten_thousand_threads_need_few_descriptors():
     run("sh", "-c", f"ulimit -n 256; ptu collect -- {processes()} threads")
-    assert totals()["short_thread"] > 0.15
+    assert total_seconds()["short_thread"] > 0.15
     assert summary()["threads"] >= 9900 or not has_perf_event()
 
 
@@ -146,7 +161,7 @@ def test_a_signal_reaches_the_program_once():
             ptu.stdout.readline()
             send(ptu.pid, signal.SIGINT)
             assert ptu.wait() == 1
-        assert totals()["in_parent"] > 0.3
+        assert total_seconds()["in_parent"] > 0.3
 
 
 def test_other_signals_are_passed_on():
@@ -175,7 +190,7 @@ def test_ctrl_c_ends_the_program_and_keeps_the_experiment():
         ptu.stdout.readline()
         os.killpg(ptu.pid, signal.SIGINT)
         assert ptu.wait() == 128 + signal.SIGINT
-    assert totals()["f1"] > 0.15
+    assert total_seconds()["f1"] > 0.15
 
 
 def test_a_killed_collector_leaves_a_readable_file_and_a_whole_program():
@@ -185,7 +200,7 @@ def test_a_killed_collector_leaves_a_readable_file_and_a_whole_program():
         time.sleep(1.5)
         ptu.kill()
         assert ptu.communicate("alive\n")[0] == "alive\n"
-    assert totals()["f1"] > 0.25
+    assert total_seconds()["f1"] > 0.25
     assert any("unfinished" in note for note in report("summary")["notes"])
 
 
@@ -193,7 +208,7 @@ def test_a_full_disk_ends_only_the_recording():
     need_perf_event()
     done = run("prlimit", "--fsize=4000", "ptu", "collect", "--", sample("call_chain"), "2")
     assert "cannot write" in done.stderr
-    assert totals()["f1"] > 0.1
+    assert total_seconds()["f1"] > 0.1
 
 
 def test_a_report_outlives_its_binary():
@@ -223,5 +238,5 @@ def test_hardware_events_work_or_fail_before_the_program_starts():
 
 
 def test_doctor_names_the_refusal_and_its_remedy():
-    output = run(build("deny_perf_event.c"), "ptu", "doctor").stdout
+    output = run(*denied("ptu", "doctor")).stdout
     assert "no   perf_event" in output and "to enable:" in output and "CPU timers" in output

@@ -2,10 +2,9 @@
 import contextlib
 import os
 import signal
-import time
 from pathlib import Path
 
-from harness import build, collect, folded, need_perf_event, run, sample, start, summary
+from harness import build, collect, folded, need_perf_event, run, sample, start, summary, until
 
 
 def functions():
@@ -26,8 +25,7 @@ def server():
 
 
 def wait_for_file():
-    while not any(path.stat().st_size for path in Path().glob("*.ptu")):
-        time.sleep(0.02)
+    until(lambda: any(path.stat().st_size for path in Path().glob("*.ptu")))
 
 
 def test_attach_takes_present_and_future_threads():
@@ -36,6 +34,12 @@ def test_attach_takes_present_and_future_threads():
     assert {"early_thread", "late_thread", "start_thread"} <= functions()
     facts = summary()
     assert os.listdir() == ["processes.1.ptu"] and facts["sampled_seconds"] < facts["wall_seconds"]
+
+
+def test_attach_to_a_thread_names_its_process():
+    with server() as process:
+        thread = max(set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)})
+        assert f"its process, {process.pid}" in run("ptu", "collect", "-p", thread, status=1).stderr
 
 
 def test_an_attached_process_survives_its_collector():

@@ -1,23 +1,17 @@
 """Each kind of finding, on a program with the flaw and on its healthy twin."""
-import json
+import math
 import os
 
-from harness import (Skip, build, collect, line_of, need, need_cpus, need_perf_event, plain_only,
-                     report, rows, run, sample)
+from harness import (build, collect, line_of, need, need_cpus, need_perf_event, on_a_quiet_machine,
+                     plain_only, report, rows, run, sample)
 
 SOURCE = "findings/flaws.c"
 
 
 def findings_on_a_quiet_run(*command, options=()):
-    """Findings depend on threads running side by side, so a run that was crowded out is redone."""
-    for _ in range(4):
-        collect(*command, options=options)
-        threads = rows("threads")
-        ran = sum(row["work_seconds"] + row["spin_seconds"] for row in threads)
-        if "oversubscription" in command or \
-                sum(row["preempted_seconds"] or 0 for row in threads) < 0.15 * ran:
-            return rows("findings")
-    raise Skip("other programs kept the CPUs busy")
+    on_a_quiet_machine(lambda: collect(*command, options=options),
+                       math.inf if "oversubscription" in command else 0.15)
+    return rows("findings")
 
 
 def check(case, kind=None, function=None, options=(), lines=0):
@@ -124,22 +118,3 @@ def test_a_slow_rank_is_named():
 
     assert slow_ranks() == [("refine", "Rank 1")]
     assert slow_ranks("healthy") == []
-
-
-def test_scale_shows_what_grows():
-    need_cpus(2)
-    done = run("ptu", "scale", "--threads", "2,1", "--format", "json", "--", "sh", "-c",
-               f"echo {{threads}} $OMP_NUM_THREADS; exec env OMP_THREAD_LIMIT={{threads}} "
-               f"{build(SOURCE, '-fopenmp')} lock_contention")
-    assert "1 1\n" in done.stderr and "2 2\n" in done.stderr
-    table = json.loads(done.stdout)["rows"]
-    runs = [row for row in table if row["kind"] == "run"]
-    assert [row["threads"] for row in runs] == [1, 2] and runs[0]["speedup"] == 1
-    assert abs(runs[1]["efficiency_percent"] - 50 * runs[1]["speedup"]) < 0.1
-    assert any(row["kind"] == "wait" and row["reason"] == "mutex" for row in table), table
-    assert sorted(os.listdir()) == ["sh.scale1.t1.ptu", "sh.scale1.t2.ptu"]
-
-
-def test_scale_stops_at_a_failed_run():
-    assert "status 3" in run("ptu", "scale", "--", "sh", "-c", "exit 3", status=1).stderr
-    run("ptu", "scale", "--threads", "1,x", "--", "true", status=2)

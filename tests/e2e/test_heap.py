@@ -2,7 +2,8 @@
 import ctypes.util
 import re
 
-from harness import Skip, build, collect, line_of, need_perf_event, plain_only, report, rows, run
+from harness import (Skip, build, collect, collect_with_timers, line_of, need_perf_event,
+                     plain_only, report, rows)
 
 BLOCKS = "agent/blocks.c"
 MEMORY = ["-a", "memory"]
@@ -45,8 +46,8 @@ def test_every_origin_is_named():
 
 
 def test_every_origin_is_named_with_cpu_timers():
-    run(build("deny_perf_event.c"), "--no-peeking", "ptu", "collect", *MEMORY, "--",
-        "sh", "-c", 'exec "$0" origins', build(BLOCKS, "-O0"))
+    collect_with_timers("sh", "-c", 'exec "$0" origins', build(BLOCKS, "-O0"), options=MEMORY,
+                        peeking=False)
     check_origins()
 
 
@@ -106,3 +107,14 @@ def test_static_program_runs_without_the_agent():
     collect(build(BLOCKS, "-static"), "origins", options=MEMORY)
     assert set(samples_by_line()) == {None}
     assert any("statically linked" in note for note in report("summary")["notes"])
+
+
+def test_blocks_are_named_after_the_main_thread_has_ended():
+    collect(build(BLOCKS), "without-main", options=MEMORY)
+    assert_named_in("use_even", "crowd", 0.5)
+
+
+def test_mremap_names_a_block_but_not_a_file():
+    collect(build(BLOCKS), "mremap", options=MEMORY)
+    assert_named_in("use_even", "mremap", 0.9)
+    assert set(samples_by_line("--function", "use_odd")) == {None}

@@ -129,3 +129,7 @@ def test_tree_and_hotspots_show_loops():
     blocks = rows("hotspots", "--by", "block")
     assert blocks[0]["self_percent"] > 50 and blocks[0]["line"] in (line + 4, line + 5), blocks[0]
     assert sum(row["self_samples"] for row in blocks) == summary()["samples"]
+
+
+def test_a_programs_own_err_returns():
+    check_commented_loops("own_err.c", "gcc")

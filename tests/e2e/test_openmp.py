@@ -2,8 +2,8 @@
 
 Amounts are checked with passive waiting, which does not depend on having a CPU to spin on.
 """
-from harness import (build, collect, folded, line_of, need_cpus, need_perf_event, plain_only, rows,
-                     sample, SAMPLES, Skip)
+from harness import (SAMPLES, build, collect, folded, line_of, need_cpus, need_perf_event,
+                     on_a_quiet_machine, plain_only, rows, sample)
 
 SOURCE = "threads/constructs.c"
 COMPILERS = ("gcc", "clang")
@@ -15,12 +15,7 @@ def profile(case, compiler, *flags, policy="passive"):
 
 
 def profile_side_by_side(*arguments, **options):
-    """Who waits for whom is known only if both threads had a CPU, so a crowded run is redone."""
-    for _ in range(4):
-        profile(*arguments, **options)
-        if sum(row["preempted_seconds"] or 0 for row in rows("threads")) < 0.05:
-            return
-    raise Skip("other programs kept the CPUs busy")
+    on_a_quiet_machine(lambda: profile(*arguments, **options), 0.05)
 
 
 def region(function, mark):

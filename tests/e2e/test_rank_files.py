@@ -1,7 +1,8 @@
 """The files of a job's ranks, under each launcher's variables."""
 import os
+import tempfile
 
-from harness import rows, run, sample, start
+from harness import Skip, rows, run, sample, start
 
 LAUNCHERS = {
     "Open MPI": lambda job, rank: {"OMPI_COMM_WORLD_RANK": rank, "PMIX_NAMESPACE": job},
@@ -39,3 +40,20 @@ def test_a_named_output_gains_the_rank():
 def test_a_batch_script_is_no_rank():
     run("ptu", "collect", "true", env={"SLURM_PROCID": "0", "SLURM_JOB_ID": "5"})
     assert os.listdir() == ["true.1.ptu"]
+
+
+def test_an_output_in_dev_shm_gains_the_rank_too():
+    if not os.access("/dev/shm", os.W_OK):
+        raise Skip("/dev/shm is not writable")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        os.chmod(folder, 0o777)
+        run_jobs(LAUNCHERS["Open MPI"], "1", "-o", f"{folder}/job.ptu")
+        assert sorted(os.listdir(folder)) == [f"job.rank{rank}.ptu" for rank in "012"]
+
+
+def test_each_collection_of_one_job_gets_its_own_number():
+    script = 'for run in 1 2 3; do [ $PMI_RANK = 0 ] && sleep 0.2; ptu collect true; done'
+    ranks = [start("sh", "-c", script, env=LAUNCHERS["MPICH"]("1", rank)) for rank in "01"]
+    for rank in ranks:
+        rank.communicate()
+    assert sorted(os.listdir()) == [f"true.{n}.rank{r}.ptu" for n in "123" for r in "01"]

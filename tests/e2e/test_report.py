@@ -7,9 +7,8 @@ import pty
 import re
 import shutil
 import subprocess
-import time
 
-from harness import build, collect, folded, report, rows, run, sample, start, summary
+from harness import build, collect, folded, report, rows, run, sample, start, summary, until
 
 
 def by_function(*arguments):
@@ -105,10 +104,7 @@ def test_a_killed_collector_leaves_a_report():
     program = shutil.copy(build("report/phases.c"), ".")
     with start("ptu", "collect", "-o", "run.ptu", "--", program, 1.5,
                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as collector:
-        deadline = time.monotonic() + 60
-        while "varying" not in run("ptu", "report", "hotspots", status=None).stdout:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        until(lambda: "varying" in run("ptu", "report", "hotspots", status=None).stdout)
         collector.kill()
         collector.communicate()
     assert by_function("hotspots")["steady"]["self_seconds"] > 0.1

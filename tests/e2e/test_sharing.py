@@ -1,8 +1,8 @@
 """Verdicts and names for cachelines whose sharing is known by construction."""
 import re
 
-from harness import (Skip, build, collect, line_of, need_cpus, need_perf_event, plain_only, report,
-                     rows, run, sample)
+from harness import (Skip, build, collect, collect_with_timers, line_of, need_cpus, need_perf_event,
+                     plain_only, report, rows, run, sample)
 
 CASES = "sharing/cases.c"
 CLASSES = "sharing/classes.cpp"
@@ -11,11 +11,10 @@ MEMORY = ["-a", "memory"]
 BOUND = {"OMP_PROC_BIND": "true"}
 
 
-def record(source, case, options=(), wrapper=(), compiler=None):
+def record(source, case, options=(), collector=collect, compiler=None):
     need_cpus(2)
     program = build(source, "-fopenmp", compiler=compiler)
-    run(*wrapper, "ptu", "collect", "-o", "run.ptu", *options, "--", program, case,
-        env=BOUND if source == ARRAYS else None)
+    collector(program, case, options=options, env=BOUND if source == ARRAYS else None)
     return rows("sharing")
 
 
@@ -144,10 +143,9 @@ def test_fortran():
 
 @plain_only
 def test_samples_alone_decide_where_perf_event_is_refused():
-    wrapper = [build("deny_perf_event.c")]
     line = expect(CLASSES, "members", "false", "net::queue.pushed, net::queue.popped",
-                  wrapper=wrapper)
+                  collector=collect_with_timers)
     assert line["evidence"] == "sampled"
-    expect(CLASSES, "reference_count", "true", ".*", wrapper=wrapper)
+    expect(CLASSES, "reference_count", "true", ".*", collector=collect_with_timers)
     for case in ("long_turns", "phases"):
-        assert record(CASES, case, wrapper=wrapper) == [], case
+        assert record(CASES, case, collector=collect_with_timers) == [], case

@@ -3,8 +3,8 @@ import os
 import re
 from pathlib import Path
 
-from harness import (PROGRAMS, Skip, build, collect, folded, has_perf_event, need, need_perf_event,
-                     plain_only, run, summary)
+from harness import (PROGRAMS, Skip, build, collect, collect_with_timers, folded, has_perf_event,
+                     need, need_perf_event, plain_only, summary)
 
 TRUNCATED = "[truncated]"
 
@@ -72,8 +72,7 @@ def test_megabyte_frames_that_take_turns():
 
 
 def test_megabyte_frame_with_timers():
-    run(build("deny_perf_event.c"), "ptu", "collect", "--", build("unwind/stacks.c"),
-        "untouched_frame", 0.5)
+    collect_with_timers(build("unwind/stacks.c"), "untouched_frame", 0.5)
     expect("main", "untouched_frame", "work", whole=0.8)
 
 
@@ -204,9 +203,9 @@ def test_exceptions_and_dlopen_in_a_loop():
                      and any(name.startswith(("storm", "fail")) for name in stack))
 
 
-def alternate(a_microseconds, b_microseconds, levels=0, flags=(), seconds=1.2):
+def alternate(a_microseconds, b_microseconds, levels=0, flags=()):
     """Runs two_callers, and gives the share of its samples that name a caller."""
-    collect(build("unwind/two_callers.c", *flags), seconds, a_microseconds, b_microseconds, levels)
+    collect(build("unwind/two_callers.c", *flags), 1.2, a_microseconds, b_microseconds, levels)
     stacks = folded()
     total = count(stacks, lambda stack: "leaf_a" in stack or "leaf_b" in stack)
     wrong, right = (count(stacks, lambda stack: any(f"leaf_{leaf}" in stack and

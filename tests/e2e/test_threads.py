@@ -2,8 +2,8 @@
 import os
 import time
 
-from harness import (build, collect, line_of, need, need_perf_event, plain_only, report, rows, run,
-                     start, summary)
+from harness import (build, collect, collect_with_timers, line_of, need, need_perf_event,
+                     plain_only, report, rows, run, start, summary)
 
 STATES = ("work_seconds", "spin_seconds", "blocked_seconds", "preempted_seconds")
 REASONS = {"on_mutex": "mutex", "on_rwlock": "rwlock", "on_condition": "condition",
@@ -57,8 +57,7 @@ def test_waits_in_code_with_frame_pointers():
 
 
 def test_known_waits_without_perf_event():
-    assert_known_waits(run(build("deny_perf_event.c"), "ptu", "collect", "-o", "run.ptu", "--",
-                           build("threads/known_waits.c")), slack_seconds=0.06)
+    assert_known_waits(collect_with_timers(build("threads/known_waits.c")), slack_seconds=0.06)
     assert_states_add_up(slack_seconds=0.02)
     document = report("threads")
     assert document["rows"][0]["migrations"] is None and "polling" in str(document["notes"])

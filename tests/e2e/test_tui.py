@@ -2,10 +2,9 @@
 import contextlib
 import os
 import signal
-import time
 from pathlib import Path
 
-from harness import collect, need, run, sample, start
+from harness import collect, need, run, sample, start, until
 
 
 class Terminal:
@@ -26,7 +25,7 @@ class Terminal:
                   else f"\033[M {place}\033[M#{place}")
 
     def wait_for(self, text):
-        return until(lambda: text in self.tmux("capture-pane", "-p"), self, text)
+        return until_on_screen(lambda: text in self.tmux("capture-pane", "-p"), self, text)
 
     def modes(self):
         """Whether the alternate screen, the cursor and the mouse are on."""
@@ -40,16 +39,13 @@ class Terminal:
         return int(Path("pid").read_text())
 
     def assert_restored(self, status):
-        until(lambda: self.modes() == "010", self, "the shell's screen")
+        until_on_screen(lambda: self.modes() == "010", self, "the shell's screen")
         self.type("echo ended:$?:$(stty -g | cmp - settings && echo same)", "Enter")
         self.wait_for(f"ended:{status}:same")
 
 
-def until(holds, terminal, what):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline, f"no {what}:\n{terminal.tmux('capture-pane', '-p')}"
-        time.sleep(0.05)
+def until_on_screen(holds, terminal, what):
+    until(holds, lambda: f"no {what}:\n{terminal.tmux('capture-pane', '-p')}")
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analyzer/diff.h"
+#include "analyzer/filters.h"
 #include "analyzer/view.h"
 #include "common/experiment/format.h"
 #include "tests/fuzz/fuzz.h"

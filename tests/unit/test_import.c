@@ -152,6 +152,31 @@ TEST(damage_gives_an_error_or_an_experiment) {
     }
 }
 
+TEST(a_kernel_sample_keeps_the_user_frame_that_called) {
+    g_autoptr(GByteArray) bytes = new_recording();
+    const uint64_t kernel = UINT64_C(1) << 63;
+    add_rounds(bytes);
+    size_t start = bytes->len;
+    ADD(bytes, PERF_RECORD_SAMPLE, CLOCK_ID, kernel, TASK, 1050, 4, PERF_CONTEXT_KERNEL, kernel,
+        PERF_CONTEXT_USER, CODE + 7);
+    ((struct perf_event_header *)(bytes->data + start))->misc = PERF_RECORD_MISC_KERNEL;
+    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    const Experiment *experiment = recorder->experiment;
+    const Sample *last = &experiment->samples.at[experiment->samples.count - 1];
+    const Stack *user = &experiment->stacks.at[experiment->stacks.at[last->stack].caller];
+    assert_int_equal(last->flags, SAMPLE_KERNEL);
+    assert_int_equal(experiment->locations.at[user->location].address, 7);
+}
+
+TEST(a_loss_that_is_told_twice_counts_once) {
+    g_autoptr(GByteArray) bytes = new_recording();
+    add_rounds(bytes);
+    ADD(bytes, PERF_RECORD_LOST, CLOCK_ID, 5, TASK, 1050, CLOCK_ID);
+    ADD(bytes, PERF_RECORD_LOST_SAMPLES, 6, TASK, 1060, CLOCK_ID);
+    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    assert_int_equal(recorder->experiment->runs.at[1].lost_samples, 6);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_are_put_in_order_across_rounds),
@@ -159,6 +184,8 @@ int main(void) {
         cmocka_unit_test(a_memory_sample_keeps_its_address_and_source),
         cmocka_unit_test(a_file_that_was_cut_short_gives_what_is_whole),
         cmocka_unit_test(damage_gives_an_error_or_an_experiment),
+        cmocka_unit_test(a_kernel_sample_keeps_the_user_frame_that_called),
+        cmocka_unit_test(a_loss_that_is_told_twice_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

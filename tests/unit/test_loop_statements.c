@@ -26,6 +26,7 @@ TEST(what_only_looks_like_a_loop) {
                  "/* for\n while */ forest(\"for (\\\" do\"); // do\n"
                  "#define X \\\n do { } while (0)\nloop = 1;",
                  "");
+    assert_loops("a.cpp", "Do(x);\nwhile (y) z;", "2/2-2");
     assert_loops("a.f90", "double = 1\ndo = 2\n! do i = 1, 2\nprint *, 'a; do'\nend do", "");
 }
 

@@ -117,6 +117,15 @@ TEST(sampling_error_alone_seldom_raises_an_alarm) {
     assert_in_range(alarms, 0, 1);
 }
 
+TEST(an_unfinished_run_is_noted) {
+    Experiment *killed = synthetic_new();
+    killed->runs.at[1].named = false;
+    g_autoptr(Profile) old = profile_new(synthetic_new()), new = profile_new(killed);
+    g_autoptr(Table) table = diff_run(old, new, &(Query){0}, NULL);
+    assert_true(g_str_has_prefix(table->notes->pdata[table->notes->len - 1],
+                                 "New run: The collector did not finish"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_changes_come_first_and_noise_is_not_one),
@@ -125,6 +134,7 @@ int main(void) {
         cmocka_unit_test(an_openmp_body_counts_as_its_function),
         cmocka_unit_test(each_common_event_is_compared),
         cmocka_unit_test(sampling_error_alone_seldom_raises_an_alarm),
+        cmocka_unit_test(an_unfinished_run_is_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

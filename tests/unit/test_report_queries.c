@@ -1,6 +1,7 @@
 /* Filters, the names that users type, and what a mistake gets for an answer. */
 #include "tests/support/test.h"
 
+#include "analyzer/filters.h"
 #include "tests/support/synthetic.h"
 
 static Profile *two_processes(void) {

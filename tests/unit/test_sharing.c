@@ -257,6 +257,13 @@ TEST(senseless_types_and_objects_do_no_harm) {
     }
 }
 
+TEST(a_finding_counts_only_what_the_filters_keep) {
+    Experiment *experiment = pair_on_tally(8, WRITE, 0);
+    synthetic_samples(experiment, 100, "main;other", .thread = 2);
+    g_autoptr(Profile) profile = profile_new(experiment);
+    assert_report(profile, "findings --thread 2 --top 1", "kind percent", "false-sharing | 50\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_from_samples),
@@ -270,6 +277,7 @@ int main(void) {
         cmocka_unit_test(the_fix_fits_how_an_array_is_shared_out),
         cmocka_unit_test(arrays_of_structures_fold),
         cmocka_unit_test(senseless_types_and_objects_do_no_harm),
+        cmocka_unit_test(a_finding_counts_only_what_the_filters_keep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

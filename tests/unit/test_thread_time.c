@@ -80,8 +80,8 @@ TEST(concurrency_counts_working_threads) {
     g_autoptr(Selection) selection = selection_new(profile, query, NULL);
     g_autoptr(GArray) histogram = concurrency_histogram(selection);
     assert_int_equal(histogram->len, 2);
-    assert_in_range(g_array_index(histogram, uint64_t, 0), 49 * MS, 51 * MS);
-    assert_in_range(g_array_index(histogram, uint64_t, 1), 149 * MS, 151 * MS);
+    assert_in_range(g_array_index(histogram, double, 0), 49 * MS, 51 * MS);
+    assert_in_range(g_array_index(histogram, double, 1), 149 * MS, 151 * MS);
 }
 
 TEST(what_was_not_measured_is_null) {

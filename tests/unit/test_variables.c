@@ -75,7 +75,7 @@ static char *name_data(const char *path) {
     g_autoptr(Experiment) experiment = experiment_new();
     experiment_add_run(experiment, (Run){0});
     g_autoptr(Binaries) binaries = binaries_new(experiment);
-    g_autoptr(Image) image = image_open(path, NULL);
+    g_autoptr(Image) image = image_open(path, 0);
     Id module = experiment_add_module(
         experiment, (Module){experiment_add_string(experiment, path),
                              .build_id = experiment_add_string(experiment, image->build_id)});

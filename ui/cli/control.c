@@ -9,10 +9,8 @@
 /* The signal would end any process but a collector that is ready for it. */
 static bool is_collector(pid_t pid) {
     g_auto(GStrv) arguments = proc_arguments(pid);
-    g_autofree char *status = proc_read(pid, "status", NULL);
-    const char *blocked = status ? strstr(status, "\nSigBlk:") : NULL;
-    return arguments && arguments[0] && !g_strcmp0(arguments[1], "collect") && blocked &&
-           g_ascii_strtoull(blocked + strlen("\nSigBlk:"), NULL, 16) >> (SIGNAL_PAUSE - 1) & 1;
+    return arguments && arguments[0] && !g_strcmp0(arguments[1], "collect") &&
+           proc_status_number(pid, "SigBlk", 16) >> (SIGNAL_PAUSE - 1) & 1;
 }
 
 static int send_to_collector(int number, const char *summary, int argc, char **argv,
@@ -32,7 +30,7 @@ static int send_to_collector(int number, const char *summary, int argc, char **a
         return usage_failure(error, "`ptu %s` takes at most one process id", argv[0]);
     pid_t pid = given;
     while (pid && !is_collector(pid))
-        pid = proc_parent(pid);
+        pid = proc_status_number(pid, "PPid", 10);
     if (!pid)
         return failure(error, "process %d is not running under `ptu collect`", (pid_t)given);
     return kill(pid, number)

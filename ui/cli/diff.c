@@ -35,7 +35,7 @@ static bool parse_percent(const char *option, const char *text, double *percent,
         return true;
     char *end;
     *percent = g_ascii_strtod(text, &end);
-    return (end > text && (!*end || !strcmp(end, "%")) && *percent >= 0) ||
+    return (end > text && (!*end || !strcmp(end, "%")) && *percent >= 0 && isfinite(*percent)) ||
            usage_failure(error, "%s takes a percentage such as 5, not '%s'", option, text);
 }
 

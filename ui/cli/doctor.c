@@ -6,6 +6,7 @@
 
 #include "collector/access/watchpoints.h"
 #include "collector/preload/preload.h"
+#include "collector/source/machine.h"
 #include "collector/source/perf_plan.h"
 #include "ui/cli/command.h"
 

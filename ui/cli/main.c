@@ -5,7 +5,7 @@
 #include "analyzer/suggest.h"
 #include "ui/cli/command.h"
 #include "ui/cli/output.h"
-#include "ui/render/safe_text.h"
+#include "ui/complaint.h"
 
 static const Command *const commands[] = {
     &collect_command, &report_command, &diff_command,   &export_command, &scale_command,
@@ -68,9 +68,5 @@ int main(int argc, char **argv) {
         status = run(argv[1], argc - 1, argv + 1, &error);
     if (!error && flush_stream(stdout, "standard output", &error))
         return status;
-    g_autofree char *message = safe_text(error->message);
-    fprintf(stderr, "ptu: %s\n", message);
-    return error->domain == PTU_ERROR        ? error->code
-           : error->domain == G_OPTION_ERROR ? PTU_ERROR_USAGE
-                                             : PTU_ERROR_FAILED;
+    return complain("ptu", error);
 }

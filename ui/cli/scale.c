@@ -4,6 +4,8 @@
 
 #include "analyzer/cell_format.h"
 #include "analyzer/scaling.h"
+#include "collector/launch.h"
+#include "collector/source/machine.h"
 #include "ui/cli/command.h"
 #include "ui/cli/output.h"
 #include "ui/open.h"
@@ -37,9 +39,9 @@ static int compare_counts(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }
 
-/* By default, the powers of two up to the number of CPUs, and that number. */
+/* By default, the powers of two up to the number of CPUs allowed, and that number. */
 static bool parse_counts(const char *list, GArray *counts, GError **error) {
-    for (int count = 1, cpus = g_get_num_processors(); !list && count < 2 * cpus; count *= 2)
+    for (int count = 1, cpus = (int)cpus_allowed_count(0); !list && count < 2 * cpus; count *= 2)
         g_array_append_vals(counts, &(int){MIN(count, cpus)}, 1);
     g_auto(GStrv) words = g_strsplit(list ?: "", ",", 0);
     for (char **word = words; *word; word++) {
@@ -102,8 +104,7 @@ static bool collect(const Request *request, const char *path, int threads, GErro
                       NULL, NULL, NULL, &status, error))
         return false;
     return !status || failure(error, "the run with %d thread%s failed with status %d", threads,
-                              plural(threads),
-                              WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+                              plural(threads), exit_status_of(status));
 }
 
 static bool scale(const Request *request, GError **error) {

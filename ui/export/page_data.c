@@ -90,10 +90,7 @@ static void write_sources(PageWriter *page, const Selection *selection) {
 }
 
 static unsigned lane_label(PageWriter *page, const Profile *profile, Id thread) {
-    int rank = profile_thread_run(profile, thread)->rank;
-    const char *name = profile_thread_name(profile, thread);
-    g_autofree char *label = rank == NO_RANK ? g_strdup_printf("%u %s", thread, name)
-                                             : g_strdup_printf("%u rank %d", thread, rank);
+    g_autofree char *label = profile_thread_label(profile, thread, 0);
     return page_string(page, label);
 }
 

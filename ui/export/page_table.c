@@ -1,5 +1,7 @@
 #include "ui/export/page_table.h"
 
+#include <float.h>
+
 #include "analyzer/cell_format.h"
 #include "analyzer/profile.h"
 #include "ui/render/json.h"
@@ -56,7 +58,8 @@ static void write_cell(PageWriter *page, Cell cell) {
                                               : add_string(page, cell.text, cell.type == CELL_NAME);
     fprintf(page->out, ",[%u,%u,%u,", page_string(page, kind_of(cell)), shown, cell.ink);
     if (cell_is_number(cell))
-        fprintf(page->out, "%.9g]", cell_value(cell));
+        fprintf(page->out, "%.*g]", cell.type <= CELL_SIGNED ? DBL_DECIMAL_DIG : 9,
+                cell_value(cell));
     else
         fprintf(page->out, "%u]",
                 page_string(page, cell_is_text(cell) ? cell.text : cell.drawing->inks));

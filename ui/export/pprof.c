@@ -180,11 +180,11 @@ static void write_samples(Pprof *pprof) {
         if (cost_is_zero(selection, cost))
             continue;
         for (Id at = stack; at; at = pprof->experiment->stacks.at[at].caller)
-            protobuf_varint(numbers, location_id(pprof, at));
+            varint_append(numbers, location_id(pprof, at));
         protobuf_nest(sample, SAMPLE_LOCATIONS, numbers);
-        protobuf_varint(numbers, cost->samples);
+        varint_append(numbers, cost->samples);
         for (unsigned i = 0; i <= selection->other_event_count; i++)
-            protobuf_varint(numbers, cost_weight_at(cost, i));
+            varint_append(numbers, cost_weight_at(cost, i));
         protobuf_nest(sample, SAMPLE_VALUES, numbers);
         protobuf_nest(pprof->pending, PROFILE_SAMPLE, sample);
         if (pprof->pending->len >= CHUNK_SIZE)

@@ -2,22 +2,16 @@
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
-void protobuf_varint(GString *message, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-        g_string_append_c(message, (char)(number | 0x80));
-    g_string_append_c(message, (char)number);
-}
-
 void protobuf_number(GString *message, unsigned field, uint64_t number) {
     if (!number)
         return;
-    protobuf_varint(message, field << 3 | WIRE_VARINT);
-    protobuf_varint(message, number);
+    varint_append(message, field << 3 | WIRE_VARINT);
+    varint_append(message, number);
 }
 
 void protobuf_bytes(GString *message, unsigned field, const char *bytes, size_t size) {
-    protobuf_varint(message, field << 3 | WIRE_BYTES);
-    protobuf_varint(message, size);
+    varint_append(message, field << 3 | WIRE_BYTES);
+    varint_append(message, size);
     g_string_append_len(message, bytes, size);
 }
 

@@ -4,8 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* A bare number, as in a packed field. */
-void protobuf_varint(GString *message, uint64_t number);
+#include "common/varint.h"
+
 /* Fields. A number that is 0 takes no room. */
 void protobuf_number(GString *message, unsigned field, uint64_t number);
 void protobuf_bytes(GString *message, unsigned field, const char *bytes, size_t size);

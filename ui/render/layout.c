@@ -153,15 +153,12 @@ static void fit(const Layout *layout, GArray *candidates) {
 
 static void link_rows(Layout *layout) {
     const Table *table = layout->table;
-    layout->parents = g_new0(uint32_t, table->row_count);
-    layout->followed = g_new0(bool, table->row_count);
-    for (uint32_t i = 1; i < table->row_count; i++) {
-        uint32_t depth = table->rows[i]->depth, before = i - 1;
-        while (before && table->rows[before]->depth > depth)
-            before = layout->parents[before];
-        bool is_sibling = table->rows[before]->depth == depth;
-        layout->followed[before] |= is_sibling;
-        layout->parents[i] = is_sibling ? layout->parents[before] : before;
+    layout->parents = table_parents(table);
+    layout->followed = g_new(bool, table->row_count);
+    g_autofree bool *has_child = g_new0(bool, table->row_count + 1);
+    for (size_t i = table->row_count; i-- > 0;) {
+        layout->followed[i] = has_child[layout->parents[i]];
+        has_child[layout->parents[i]] = true;
     }
 }
 

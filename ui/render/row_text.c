@@ -34,7 +34,7 @@ static void draw_guides(Pen *pen, size_t index, unsigned levels, bool is_own) {
     const Layout *layout = pen->layout;
     if (!levels)
         return;
-    draw_guides(pen, layout->parents[index], levels - 1, false);
+    draw_guides(pen, layout->parents[index] - 1, levels - 1, false);
     line_append(pen->line, guides[layout->style.unicode][is_own][layout->followed[index]], INK_DIM);
 }
 

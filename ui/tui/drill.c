@@ -1,5 +1,6 @@
 /* Where a row leads: to the page that tells more of its target, or to the editor. */
 #include "analyzer/code/source_text.h"
+#include "analyzer/filters.h"
 #include "analyzer/function_names.h"
 #include "common/name_parts.h"
 #include "ui/tui/browser_state.h"
@@ -29,7 +30,7 @@ Action drill_next(const Pane *pane) {
     Target target = pane_target(pane);
     if (shows_view(pane, "annotate"))
         return pane->query->assembly ? ACTION_NONE : ACTION_ASSEMBLY;
-    if ((target.view && scene_view(target.view)) || target.filter)
+    if (target.view || target.filter)
         return ACTION_OPEN;
     if (!target.function)
         return ACTION_NONE;
@@ -115,7 +116,7 @@ void drill(Browser *browser, Action action) {
         browser_say(browser, "there is nothing deeper here");
     else if (action != ACTION_OPEN)
         open_function(browser, from, action);
-    else if (target.view && scene_view(target.view))
+    else if (target.view)
         open_evidence(browser, from, target);
     else
         open_hotspots(browser, from, target);

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A key is a Unicode character, or one of these. */
 enum {
@@ -116,3 +117,8 @@ bool input_edit(Input input, GString *line);
 
 /* Whether `text` holds what was typed, whose case matters only if it has a capital letter. */
 bool typed_matches(const char *typed, const char *text);
+/* Where a search from `cursor` looks at its `step`, going round `count` places. Direction 0 starts
+ * at the cursor. */
+static inline uint32_t search_place(int64_t cursor, int direction, int64_t step, int64_t count) {
+    return (count + cursor + direction + (direction < 0 ? -step : step)) % count;
+}

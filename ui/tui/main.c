@@ -1,9 +1,9 @@
 /* `ptu-tui`: opens the experiments, and runs the browser on the terminal. */
 #include "common/error.h"
 #include "ui/cli/query_options.h"
+#include "ui/complaint.h"
 #include "ui/experiment_files.h"
 #include "ui/open.h"
-#include "ui/render/safe_text.h"
 #include "ui/tui/browser.h"
 #include "ui/tui/terminal.h"
 
@@ -76,9 +76,5 @@ int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
     g_set_prgname("ptu-tui");
     g_autoptr(GError) error = NULL;
-    if (run(argc, argv, &error))
-        return 0;
-    g_autofree char *message = safe_text(error->message);
-    fprintf(stderr, "ptu-tui: %s\n", message);
-    return error->domain == PTU_ERROR ? error->code : PTU_ERROR_USAGE;
+    return run(argc, argv, &error) ? 0 : complain("ptu-tui", error);
 }

@@ -1,6 +1,8 @@
 /* The lists from which the user chooses views, orders, groupings, options and filters. */
 #include "ui/tui/browser_state.h"
 
+#include "analyzer/filters.h"
+
 typedef struct {
     Table *table;
     size_t cursor;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/arithmetic.h"
+
 static void list_visible(Outline *outline) {
     outline->visible_count = 0;
     outline->version++;
@@ -16,13 +18,11 @@ static void list_visible(Outline *outline) {
 static void add_section(Outline *outline, const Table *section, bool folded) {
     Entry *entries = outline->entries;
     uint32_t first = outline->count;
+    g_autofree uint32_t *parents = table_parents(section);
     for (size_t i = 0; i < section->row_count; i++) {
-        const Row *row = section->rows[i];
-        uint32_t parent = i ? outline->count - 1 : NO_ENTRY;
-        while (parent != NO_ENTRY && entries[parent].row->depth >= row->depth)
-            parent = entries[parent].parent;
+        uint32_t parent = parents[i] ? first + parents[i] - 1 : NO_ENTRY;
         entries[outline->count] =
-            (Entry){row, section, parent, outline->count + 1, .folded = folded};
+            (Entry){section->rows[i], section, parent, outline->count + 1, .folded = folded};
         outline->count++;
     }
     for (uint32_t i = outline->count; i-- > first;)
@@ -64,24 +64,19 @@ void outline_free(Outline *outline) {
     g_free(outline);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t more) {
-    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 /* For each entry, a hash of what names it and the rows above it, whatever their costs. */
 static uint64_t *list_identities(const Outline *outline) {
     uint64_t *identities = g_new(uint64_t, outline->count + 1);
     for (uint32_t i = 0; i < outline->count; i++) {
         const Entry *entry = &outline->entries[i];
-        uint64_t hash = entry->parent == NO_ENTRY ? 1 : mix(identities[entry->parent], 1);
+        uint64_t hash = entry->parent == NO_ENTRY ? 1 : hash_add(identities[entry->parent], 1);
         for (unsigned column = 0; column < entry->section->column_count; column++) {
             Cell cell = entry->row->cells[column];
             bool is_key = entry->section->columns[column].flags & COLUMN_KEY;
             if (cell_is_text(cell) && (is_key || cell.type == CELL_NAME))
-                hash = mix(hash, g_str_hash(cell.text));
+                hash = hash_add(hash, g_str_hash(cell.text));
             else if (cell.type == CELL_ADDRESS || (cell.type == CELL_ID && is_key))
-                hash = mix(hash, cell.number);
+                hash = hash_add(hash, cell.number);
         }
         identities[i] = hash;
     }

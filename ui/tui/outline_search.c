@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analyzer/cell_format.h"
+
 double outline_heat(const Outline *outline, uint32_t entry) {
     return outline->heat_column >= 0 && entry < outline->table->row_count
                ? cell_value(outline->entries[entry].row->cells[outline->heat_column])
@@ -37,7 +39,7 @@ uint32_t outline_hot_path_end(const Outline *outline, uint32_t entry) {
 }
 
 static bool has_same_filter(const Target *a, const Target *b) {
-    bool is_text = a->filter == FILTER_VARIABLE || a->filter == FILTER_TIME;
+    bool is_text = a->filter == FILTER_VARIABLE;
     return a->filter && a->filter == b->filter &&
            (is_text ? !g_strcmp0(a->text, b->text) : a->number == b->number);
 }
@@ -72,12 +74,10 @@ uint32_t outline_find_target(const Outline *outline, const Target *target) {
 }
 
 static bool cell_matches(Cell cell, const char *typed) {
-    char number[sizeof "18446744073709551615"];
     if (cell.type != CELL_ID && cell.type != CELL_ADDRESS)
         return cell_is_text(cell) &&
                typed_matches(typed, cell.type == CELL_PATH ? path_last_part(cell.text) : cell.text);
-    snprintf(number, sizeof number, cell.type == CELL_ID ? "%" PRIu64 : "0x%" PRIx64, cell.number);
-    return typed_matches(typed, number);
+    return typed_matches(typed, FORMATTED(cell));
 }
 
 bool outline_matches(const Outline *outline, uint32_t entry, const char *typed) {
@@ -92,7 +92,7 @@ bool outline_matches(const Outline *outline, uint32_t entry, const char *typed) 
 uint32_t outline_search(const Outline *outline, const char *typed, int direction) {
     int64_t count = outline->count;
     for (int64_t i = 0; i < count; i++) {
-        uint32_t entry = (count + outline->cursor + direction + (direction < 0 ? -i : i)) % count;
+        uint32_t entry = search_place(outline->cursor, direction, i, count);
         if (outline_matches(outline, entry, typed))
             return entry;
     }

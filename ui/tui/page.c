@@ -102,11 +102,8 @@ bool page_act(Page *page, Action action) {
     return true;
 }
 
-bool page_focus_at(Page *page, int x, int y) {
+void page_focus_at(Page *page, int x, int y) {
     for (int i = 0; i < 2 && page->panes[i]; i++)
-        if (area_contains(page->panes[i]->area, x, y)) {
+        if (area_contains(page->panes[i]->area, x, y))
             page->focus = i;
-            return true;
-        }
-    return false;
 }

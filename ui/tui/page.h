@@ -32,6 +32,6 @@ void page_draw(Page *page, Area area, bool focused);
 /* As PaneType.act. */
 bool page_act(Page *page, Action action);
 /* Gives the focus to the pane at a position on the canvas. False if there is none. */
-bool page_focus_at(Page *page, int x, int y);
+void page_focus_at(Page *page, int x, int y);
 /* Removes the marks of both panes. */
 void page_unmark(Page *page);

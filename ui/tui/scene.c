@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "common/shell_words.h"
+
 Scene *scene_new(Subject new, Subject old, const Query *common) {
     Scene *scene = g_new(Scene, 1);
     *scene = (Scene){new, old, .common = query_copy(common), .search = g_string_new(NULL)};
@@ -62,9 +64,9 @@ char *scene_command(const Scene *scene, const Query *query) {
     Query options = *query;
     options.view = NULL;
     g_autofree char *report = query_to_command(&options, NULL);
-    g_autofree char *old = g_shell_quote(scene->old.files[0]);
-    g_autofree char *new = g_shell_quote(scene->new.files[0]);
-    return g_strdup_printf("ptu diff %s %s%s", old, new, report + strlen("ptu report"));
+    g_autofree char *start =
+        shell_command((char *[]){"ptu", "diff", scene->old.files[0], scene->new.files[0], NULL});
+    return g_strconcat(start, report + strlen("ptu report"), NULL);
 }
 
 const View *scene_view(const char *name) {
@@ -78,16 +80,4 @@ void query_group_by(Query *query, const char *key) {
     query_set(&query->sort, NULL);
     query->expand = scene_view(query->view)->options & OPTION_EXPAND &&
                     (strcmp(query->view, "memory") != 0 || query_is_by(query, "cacheline"));
-}
-
-void query_drop_filter(Query *query, FilterKind kind) {
-    g_clear_pointer(&query->filters[kind], g_strfreev);
-}
-
-void query_take_filters(Query *query, const Query *from) {
-    for (FilterKind kind = 0; kind < FILTER_COUNT; kind++)
-        if (from->filters[kind]) {
-            query_drop_filter(query, kind);
-            query->filters[kind] = g_strdupv(from->filters[kind]);
-        }
 }

@@ -43,6 +43,3 @@ const View *scene_view(const char *name);
 /* Changes the key, to NULL for the view's first, and asks for all the detail that rows then have.
  */
 void query_group_by(Query *query, const char *key);
-/* Each kind of filter that `from` has takes the place of that kind in `query`. */
-void query_take_filters(Query *query, const Query *from);
-void query_drop_filter(Query *query, FilterKind kind);

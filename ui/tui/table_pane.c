@@ -1,6 +1,7 @@
 #include "ui/tui/table_pane.h"
 
 #include "analyzer/cell_format.h"
+#include "analyzer/filters.h"
 #include "ui/tui/sheet.h"
 
 /* A call tree starts with the rows unfolded that hold this much. */
@@ -76,15 +77,7 @@ static bool load(Pane *pane, const Query *query, GError **error) {
 static int find_sort_column(const Pane *pane, bool *rising) {
     const Table *table = outline_of(pane)->table;
     const char *order = pane->query && pane->query->sort ? pane->query->sort : table->sort;
-    if (!order)
-        return -1;
-    const char *start = order + (*order == '+' || *order == '-');
-    g_autofree char *name = g_strndup(start, strcspn(start, ","));
-    int column = table_find_column(table, name);
-    Cell cell = column >= 0 && table->row_count ? table->rows[0]->cells[column] : cell_null();
-    bool is_label = cell_is_text(cell) || cell.type == CELL_ID || cell.type == CELL_ADDRESS;
-    *rising = start == order ? is_label : *order == '+';
-    return column;
+    return order ? table_sort_column(table, order, rising) : -1;
 }
 
 static void draw(Pane *pane, Area area, bool focused) {
@@ -345,7 +338,7 @@ void table_pane_seek(Pane *pane, Target target) {
         return;
     self->seeks = true;
     self->sought = target;
-    if (target.filter == FILTER_VARIABLE || target.filter == FILTER_TIME) {
+    if (target.filter == FILTER_VARIABLE) {
         query_set(&self->sought_text, target.text);
         self->sought.text = self->sought_text;
     }

@@ -28,8 +28,6 @@ static Page *first_page(Scene *scene, const char *view, const char *title) {
 
 static void add_tab(GPtrArray *tabs, Scene *scene, const char *view) {
     bool is_flame = !strcmp(view, "flame");
-    if (!is_flame && !scene_view(view))
-        return;
     Tab *tab = g_new(Tab, 1);
     tab->title = g_strdup_printf("%c%s", g_ascii_toupper(view[0]), view + 1);
     tab->summary = is_flame ? "the call tree as a flame graph" : scene_view(view)->summary;

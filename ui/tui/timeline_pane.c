@@ -72,10 +72,7 @@ static void amend(const Pane *pane, Query *query) {
 }
 
 static char *lane_label(const Profile *profile, Id thread) {
-    int rank = profile_thread_run(profile, thread)->rank;
-    const char *name = profile_thread_name(profile, thread);
-    return rank == NO_RANK ? g_strdup_printf("%3u %s", thread, name)
-                           : g_strdup_printf("%3u rank %d %s", thread, rank, name);
+    return profile_thread_label(profile, thread, 3);
 }
 
 static void list_lanes(TimelinePane *timeline, const Selection *selection, int width) {
@@ -352,7 +349,7 @@ static bool search(Pane *pane, int direction) {
     TimelinePane *timeline = (TimelinePane *)pane;
     int count = timeline->lanes->len;
     for (int i = 0; i < count; i++) {
-        int lane = (count + timeline->lane + direction + (direction < 0 ? -i : i)) % count;
+        int lane = search_place(timeline->lane, direction, i, count);
         g_autofree char *label = lane_label(pane->profile, lane_at(timeline, lane)->thread);
         if (typed_matches(pane->scene->search->str, label)) {
             timeline->lane = lane;

@@ -1,5 +1,6 @@
 /* Spends equal time on heap blocks of every origin. Each allocating line has a tag in a comment.
  * The first argument chooses the case. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -95,6 +96,22 @@ static void inherited(void) {
     wait(NULL);
 }
 
+static void *go_on_alone(void *unused) {
+    usleep(100000);
+    crowd();
+    return unused;
+}
+
+static void remapped(void) {
+    char *pages = map(1 << 12, MAP_PRIVATE);
+    use_even(mremap(pages, 1 << 12, 1 << 20, MREMAP_MAYMOVE), 0.1); /* mremap */
+    int fd = memfd_create("index", 0);
+    if (ftruncate(fd, 2 << 12) != 0)
+        exit(1);
+    char *file = mmap(NULL, 2 << 12, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    use_odd(mremap(file, 2 << 12, 1 << 12, 0), 0.1);
+}
+
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     if (strcmp(name, "origins") == 0)
@@ -108,5 +125,11 @@ int main(int argc, char **argv) {
         reuse(0.04, 50000);
     } else if (strcmp(name, "fork") == 0)
         inherited();
+    else if (strcmp(name, "mremap") == 0)
+        remapped();
+    else if (strcmp(name, "without-main") == 0) {
+        pthread_create(&(pthread_t){0}, NULL, go_on_alone, NULL);
+        pthread_exit(NULL);
+    }
     return 0;
 }

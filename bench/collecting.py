@@ -17,16 +17,24 @@ def overhead() -> None:
     """Time taken from two busy threads with 25 KB stacks, above an unprofiled run"""
     busy, sharing = ["stolen", "4"], ["stolen", "4", "share"]
     unread = [*PERF_WHOLE_STACKS, "--overwrite", "-m", "1024"]
-    alone, *figures, sharing_alone, shared = medians(
-        [busy, perf_record(busy), perf_record(busy, unread), perf_record(busy, PERF_WHOLE_STACKS),
-         ptu_collect(busy), ["deny_perf_event", *ptu_collect(busy)], sharing,
-         ptu_collect(sharing)], printed)
-    floor, copies, perf, ptu, timers = (figure - alone for figure in figures)
+    whole = perf_record(busy, PERF_WHOLE_STACKS)
+    # perf fills half a gigabyte of page cache. A virtual machine that hands idle memory back to its
+    # host fills that far faster just after a file was deleted, so both cases are measured.
+    recycling = ["sh", "-c", 'rm perf.data && exec "$@"', "sh", *whole]
+    settle = ["sh", "-c", "rm perf.data*; sleep 5; echo 0"]
+    alone, *figures, _, sharing_alone, shared = medians(
+        [busy, ptu_collect(busy), ["deny_perf_event", *ptu_collect(busy)], perf_record(busy),
+         perf_record(busy, unread), whole, recycling, settle, sharing, ptu_collect(sharing)],
+        printed)
+    ptu, timers, floor, copies, perf, recycled = (figure - alone for figure in figures)
     shared -= sharing_alone
     show("perf without stacks (the kernel's floor)", f"{floor:.2f}%")
     show("the kernel's copies, which nobody reads", f"{copies:.2f}%")
-    show("perf with 64 KB copies", f"{perf:.2f}%")
-    show("ptu", f"{ptu:.2f}%, {ptu / perf:.2f} of perf's", "at most 1/3", ptu <= perf / 3)
+    show("ptu", f"{ptu:.2f}%")
+    for name, theirs in (("perf with 64 KB copies", perf),
+                         ("the same, in memory just freed", recycled)):
+        show(name, f"{theirs:.2f}%: ptu takes {ptu / theirs:.2f} of it", "at most 1/3",
+             ptu <= theirs / 3)
     show("ptu above the floor", f"{ptu - floor:.2f} points", "aim: 1", ptu - floor <= 1)
     show("ptu with false sharing present", f"{shared:.2f}%", "1 point more", shared <= ptu + 1)
     show("ptu with CPU timers", f"{timers:.2f}%", "at most 2%", timers <= 2)

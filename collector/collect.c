@@ -117,6 +117,7 @@ static uint64_t record(Collection *collection) {
         if (storm != session->recorder->switch_storm)
             session->source->set_switches(session->source, !session->recorder->switch_storm);
         wake_ns = MIN(wake_ns, MIN(collection->resume_ns, collection->stop_ns));
+        wake_ns = MIN(wake_ns, session->source->wake_ns ?: NEVER_NS);
         sleep_until(collection, MIN(wake_ns, now_ns + tick_ns));
     }
 }

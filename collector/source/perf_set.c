@@ -30,6 +30,7 @@ void perf_set_free(PerfSet *set) {
     for (unsigned i = set->counters->len; i--;)
         close(g_array_index(set->counters, PerfCounter, i).fd);
     close(set->epoll_fd);
+    close(set->stray_fd);
     g_array_unref(set->rings);
     g_array_unref(set->counters);
     g_free(set);
@@ -39,7 +40,8 @@ void perf_set_free(PerfSet *set) {
 static PerfSet *lay_out(pid_t pid, size_t ring_size, uint64_t *locked) {
     PerfSet *set = g_new(PerfSet, 1);
     *set = (PerfSet){g_array_new(false, false, sizeof(PerfCounter)),
-                     g_array_new(false, false, sizeof(CpuRing)), epoll_create1(EPOLL_CLOEXEC)};
+                     g_array_new(false, false, sizeof(CpuRing)), epoll_create1(EPOLL_CLOEXEC),
+                     epoll_create1(EPOLL_CLOEXEC), ring_size};
     cpu_set_t online = cpus_online(), allowed = cpus_allowed(pid);
     *locked = 0;
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
@@ -91,7 +93,10 @@ static bool connect_ring(PerfSet *set, CpuRing *ring, int fd, GError **error) {
         return failure(error, "cannot share a ring between events: %s", g_strerror(errno));
     }
     /* Edge-triggered, because the descriptor of a thread that has ended stays ready for good. */
-    epoll_ctl(set->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+    struct epoll_event wanted = {.events = EPOLLIN | EPOLLET};
+    epoll_ctl(set->epoll_fd, EPOLL_CTL_ADD, fd, &wanted);
+    if (ring->size < set->ring_size)
+        epoll_ctl(set->stray_fd, EPOLL_CTL_ADD, fd, &wanted);
     return true;
 }
 
@@ -119,6 +124,19 @@ static bool track_switches(PerfSet *set, const EventPlan *timer, pid_t tid, CpuR
                   : connect_ring(set, ring, fd, error);
 }
 
+/* A copy takes its full size in the ring, however little of it is filled. */
+static size_t copy_bytes(size_t ring_size) {
+    return MIN(LARGEST_COPY, ring_size / 4 - 1024);
+}
+
+static size_t watermark_bytes(size_t ring_size) {
+    return ring_size / (ring_size > AMPLE_RING ? 2 : 4);
+}
+
+uint64_t perf_set_filling_ns(const PerfSet *set, uint64_t period_ns) {
+    return watermark_bytes(set->ring_size) / copy_bytes(set->ring_size) * period_ns;
+}
+
 static bool follow_thread(PerfSet *set, const GArray *plans, pid_t tid, bool running,
                           GError **error) {
     for (unsigned r = 0; r < set->rings->len; r++) {
@@ -127,11 +145,10 @@ static bool follow_thread(PerfSet *set, const GArray *plans, pid_t tid, bool run
             const EventPlan *plan = &g_array_index(plans, EventPlan, p);
             if (!CPU_ISSET(ring->cpu, &plan->cpus))
                 continue;
-            /* A copy takes its full size in the ring, however little of it is filled. */
             struct perf_event_attr attr = plan->attr;
-            attr.sample_stack_user = MIN(LARGEST_COPY, ring->size / 4 - 1024);
+            attr.sample_stack_user = copy_bytes(ring->size);
             attr.watermark = true;
-            attr.wakeup_watermark = ring->size / (ring->size > AMPLE_RING ? 2 : 4);
+            attr.wakeup_watermark = watermark_bytes(ring->size);
             int fd = plan->has_leader
                          ? add_counter(set, plan->leader, GROUP_LEADER, tid, ring->cpu, -1, running)
                          : -1;
@@ -181,8 +198,13 @@ PerfSet *perf_set_new(const GArray *plans, pid_t pid, bool running, GError **err
     }
 }
 
-void perf_set_acknowledge(PerfSet *set) {
+static void acknowledge(int epoll_fd) {
     struct epoll_event events[64];
-    while (epoll_wait(set->epoll_fd, events, G_N_ELEMENTS(events), 0) == G_N_ELEMENTS(events))
+    while (epoll_wait(epoll_fd, events, G_N_ELEMENTS(events), 0) == G_N_ELEMENTS(events))
         continue;
+}
+
+void perf_set_acknowledge(PerfSet *set) {
+    acknowledge(set->epoll_fd);
+    acknowledge(set->stray_fd);
 }

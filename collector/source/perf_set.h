@@ -24,6 +24,9 @@ typedef struct {
 typedef struct {
     GArray *counters, *rings;
     int epoll_fd; /* readable when a ring is half full, until perf_set_acknowledge() */
+    int stray_fd; /* the same for the smaller rings, of CPUs that the program may not use at first
+                   */
+    size_t ring_size; /* of the others */
 } PerfSet;
 
 /* Opens `plans`, the timer first, on a child from its exec on, or on every thread of a process that
@@ -32,4 +35,7 @@ PerfSet *perf_set_new(const GArray *plans, pid_t pid, bool running, GError **err
 void perf_set_free(PerfSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfSet, perf_set_free)
 
+/* The least time in which the timer fills a ring of the full size so far that it asks for a drain.
+ */
+uint64_t perf_set_filling_ns(const PerfSet *set, uint64_t period_ns);
 void perf_set_acknowledge(PerfSet *set);

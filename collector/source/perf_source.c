@@ -13,6 +13,7 @@
 
 #define KERNEL_START (UINT64_C(1) << 63)
 #define MILLION 1000000
+#define SHORTEST_PACE_NS (8 * MILLISECOND_NS)
 
 /* A ring's oldest record. */
 typedef struct {
@@ -100,6 +101,19 @@ static void sift_down(RingHead *heads, unsigned count, unsigned at) {
     heads[at] = moving;
 }
 
+/* Each ring asks for a drain whenever it has taken in so many bytes, even if it was just emptied
+ * along with another, and waking costs the program more than the samples do. So while several CPUs
+ * are busy the clock paces the drains, provided that the timer's steady rate is all there is to go
+ * by. Other records come as fast at a low rate as at the default. */
+static void choose_wake(PerfSource *perf, unsigned busy_rings, uint64_t drained_ns) {
+    uint64_t period_ns =
+        MIN(plan_at(perf, 0)->attr.sample_period, SECOND_NS / DEFAULT_FREQUENCY_HZ);
+    uint64_t filling_ns = perf_set_filling_ns(perf->set, period_ns);
+    bool paced = busy_rings > 1 && perf->plans->len == 1 && filling_ns >= SHORTEST_PACE_NS;
+    perf->source.wake_fd = paced ? perf->set->stray_fd : perf->set->epoll_fd;
+    perf->source.wake_ns = paced ? drained_ns + filling_ns : 0;
+}
+
 /* Whatever caused a record was in its ring before that record's time, so up to a time that has
  * passed, this order never puts an effect before its cause. */
 static void drain(Source *source, uint64_t until_ns) {
@@ -111,6 +125,7 @@ static void drain(Source *source, uint64_t until_ns) {
         heads[count].ring = &g_array_index(perf->set->rings, CpuRing, i);
         count += read_head(perf, &heads[count], until_ns);
     }
+    choose_wake(perf, count, until_ns);
     for (unsigned i = count / 2; i--;)
         sift_down(heads, count, i);
     while (count) {

@@ -19,8 +19,9 @@ def overhead() -> None:
     unread = [*PERF_WHOLE_STACKS, "--overwrite", "-m", "1024"]
     whole = perf_record(busy, PERF_WHOLE_STACKS)
     # perf fills half a gigabyte of page cache. A virtual machine that hands idle memory back to its
-    # host fills that far faster just after a file was deleted, so both cases are measured.
-    recycling = ["sh", "-c", 'rm perf.data && exec "$@"', "sh", *whole]
+    # host fills that far faster for two seconds after a file was deleted, so both are measured.
+    recycling = ["sh", "-c", 'rm perf.data && exec "$@"', "sh",
+                 *perf_record(["stolen", "1.5"], PERF_WHOLE_STACKS)]
     settle = ["sh", "-c", "rm perf.data*; sleep 5; echo 0"]
     alone, *figures, _, sharing_alone, shared = medians(
         [busy, ptu_collect(busy), ["deny_perf_event", *ptu_collect(busy)], perf_record(busy),

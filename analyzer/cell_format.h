@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/table.h"
+#include "common/plural.h"
 
 typedef struct {
     char text[40];
@@ -15,7 +16,3 @@ Formatted cell_format(Cell cell);
 #define COUNT_TEXT(count) FORMATTED(cell_count(count))
 #define TIME_TEXT(ns) FORMATTED(cell_nanoseconds(ns))
 #define SHARE_TEXT(part, whole) FORMATTED(cell_share(part, whole))
-
-static inline const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}

@@ -9,6 +9,7 @@
 #include "collector/session.h"
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/plural.h"
 
 #define TICK_NS (50 * MILLISECOND_NS)
 /* Early ticks come sooner, to open the binaries of a program that ends or removes them at once. */
@@ -126,12 +127,13 @@ static void announce(const Collection *collection) {
     const Session *session = &collection->session;
     const Run *run = &session->recorder->experiment->runs.at[1];
     const char *path = output_path(session->output);
+    uint64_t count = session->recorder->sample_count;
     if (collection->write_error)
         fprintf(stderr, "ptu: %s; the recording ends here, and what was written can be read\n",
                 collection->write_error->message);
     else if (run->rank <= 0)
-        fprintf(stderr, "ptu: wrote %s: %" PRIu64 " samples in %.2f s%s. Next: ptu report%s%s\n",
-                path, session->recorder->sample_count, run->wall_ns * 1e-9,
+        fprintf(stderr, "ptu: wrote %s: %" PRIu64 " sample%s in %.2f s%s. Next: ptu report%s%s\n",
+                path, count, plural(count), run->wall_ns * 1e-9,
                 run->rank ? "" : ", and a file for each other rank",
                 session->options->output ? " -i " : "", session->options->output ? path : "");
     if (run->lost_samples)

@@ -115,10 +115,9 @@ static char *name_after_rank_zero(const Output *output, const Run *run) {
 
 static void follow_rank_zero(Output *output) {
     const Run *run = &output->experiment->runs.at[1];
-    uint64_t deadline_ns = clock_now_ns() + RANK_ZERO_WAIT_NS;
+    uint64_t deadline_ns = clock_now_ns() + (run->named ? RANK_ZERO_WAIT_NS : 0);
     g_autofree char *path = NULL;
-    while (!(path = name_after_rank_zero(output, run)) && run->named &&
-           clock_now_ns() < deadline_ns)
+    while (!(path = name_after_rank_zero(output, run)) && clock_now_ns() < deadline_ns)
         g_usleep(RANK_ZERO_POLL_US);
     if (!path || rename(output->path, path))
         return;

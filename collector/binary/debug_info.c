@@ -153,7 +153,7 @@ static Unit *read_unit(DebugInfo *info, Dwarf_Off offset) {
         return NULL;
     Unit *unit = g_new(Unit, 1);
     *unit = (Unit){.top = top,
-                   .root = type == DW_UT_skeleton && split.addr ? split : top,
+                   .root = *die_unit_root(type, &top, &split),
                    .function_dies = g_array_new(false, false, sizeof(Dwarf_Die)),
                    .instances = g_hash_table_new(NULL, NULL)};
     if (dwarf_getsrclines(&unit->top, &unit->lines, &unit->line_count))

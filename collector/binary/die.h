@@ -36,3 +36,8 @@ typedef struct {
 
 /* Gives their number, up to `limit`. */
 size_t die_static_pieces(Dwarf_Die *variable, StaticPiece *pieces, size_t limit);
+
+/* The entry that holds a unit's contents: that of its split file, if it has one that was found. */
+static inline Dwarf_Die *die_unit_root(uint8_t unit_type, Dwarf_Die *top, Dwarf_Die *split) {
+    return unit_type == DW_UT_skeleton && split->addr ? split : top;
+}

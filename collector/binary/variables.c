@@ -115,7 +115,7 @@ static bool search_next_unit(Variables *variables) {
                         &variables->searched, NULL, &type, &top, &split) ||
         dwarf_dieoffset(&top) > SEARCHED_BYTES_LIMIT;
     if (!variables->exhausted)
-        index_scope(variables, type == DW_UT_skeleton && split.addr ? &split : &top, 0);
+        index_scope(variables, die_unit_root(type, &top, &split), 0);
     return !variables->exhausted;
 }
 

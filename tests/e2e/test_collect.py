@@ -60,7 +60,7 @@ def test_the_environment_is_not_recorded():
 
 
 def test_closed_standard_streams_stay_closed_and_lose_nothing():
-    run("sh", "-c", "ptu collect -o run.ptu -- sh -c '[ ! -e /dev/fd/0 -a ! -e /dev/fd/1 ]' <&- >&-")
+    run("sh", "-c", "ptu collect -- sh -c '[ ! -e /dev/fd/0 -a ! -e /dev/fd/1 ]' <&- >&-")
     assert summary()["exit_status"] == 0
 
 

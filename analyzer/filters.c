@@ -115,7 +115,7 @@ static bool match_modules(const Profile *profile, const char *value, bool *match
             const char *name = profile_module_name(profile, id);
             const char *path = experiment_text(experiment, experiment->modules.at[id].path);
             suggestion_consider(&typed, name);
-            if (typed_module_matches(value, *path ? path : name, by_stem))
+            if (typed_module_matches(value, *path ? path : name, by_stem ? ".-" : ""))
                 found = matches[id] = true;
         }
     return found || nothing_named("module", &typed, error);

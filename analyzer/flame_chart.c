@@ -1,7 +1,6 @@
 #include "analyzer/flame_chart.h"
 
 #include "analyzer/threads/thread_order.h"
-#include "common/clock.h"
 
 struct FlameChart {
     const Selection *selection;

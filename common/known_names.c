@@ -73,12 +73,15 @@ bool typed_name_matches(const char *typed, const char *name) {
     return !strcmp(typed, name) || !fnmatch(typed, name, 0);
 }
 
-bool typed_module_matches(const char *typed, const char *path, bool by_stem) {
-    if (!by_stem)
-        return typed_name_matches(typed, strchr(typed, '/') ? path : path_last_part(path));
-    const char *name = path_last_part(path);
-    size_t length = strlen(typed);
-    return !strncmp(name, typed, length) && name[length] && strchr(".-", name[length]);
+bool typed_module_matches(const char *typed, const char *path, const char *stem_ends) {
+    g_autofree char *stem = g_strdup(path_last_part(path));
+    bool found = typed_name_matches(typed, strchr(typed, '/') ? path : stem);
+    for (size_t end = strlen(stem); !found && end--;)
+        if (strchr(stem_ends, stem[end])) {
+            stem[end] = '\0';
+            found = typed_name_matches(typed, stem);
+        }
+    return found;
 }
 
 const char *path_last_part(const char *path) {

@@ -13,9 +13,9 @@ const char *module_file_name(const Experiment *experiment, const Module *module)
 
 /* What a user typed: the name itself, or a glob. */
 bool typed_name_matches(const char *typed, const char *name);
-/* The same for a module's file name or, with a slash, its path. `by_stem`, `libc` and `libc.so`
- * name libc.so.6 instead. */
-bool typed_module_matches(const char *typed, const char *path, bool by_stem);
+/* The same for a module's file name or, with a slash, its path. The name may also be cut at any of
+ * `stem_ends`: with a dot, `libc` and `libc.so` name libc.so.6. */
+bool typed_module_matches(const char *typed, const char *path, const char *stem_ends);
 
 /* In the folders of the system's packages. */
 bool is_installed_path(const char *path);

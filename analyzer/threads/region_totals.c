@@ -1,7 +1,6 @@
 /* Sums thread time by OpenMP region. */
 #include <math.h>
 
-#include "analyzer/threads/code_clues.h"
 #include "analyzer/threads/totals.h"
 #include "common/arithmetic.h"
 #include "common/clock.h"

@@ -1,7 +1,6 @@
 #include "analyzer/threads/timeline.h"
 
 #include "common/arithmetic.h"
-#include "common/clock.h"
 
 enum { MOST_STEPS = 10000, MOST_CELLS = 2000000 };
 

@@ -115,7 +115,8 @@ static int compare_waits(const void *a, const void *b) {
     const WaitTotals *first = a, *second = b;
     uint64_t first_ns = first->spin_ns + first->blocked_ns;
     uint64_t second_ns = second->spin_ns + second->blocked_ns;
-    return ORDER(second_ns, first_ns) ?: ORDER(first->site, second->site) ?: ORDER(first->reason, second->reason);
+    int order = ORDER(second_ns, first_ns) ?: ORDER(first->site, second->site);
+    return order ?: ORDER(first->reason, second->reason);
 }
 
 static GArray *sum_waits(const Selection *selection, bool by_line) {

@@ -1,7 +1,6 @@
 #include "collector/binary/type_parts.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 bool type_peel(Dwarf_Die *type) {
     Dwarf_Die defined;

@@ -41,8 +41,7 @@ bool choice_takes_module(Choice *choice, const char *path, bool program) {
         return program;
     bool found = false;
     for (char **pattern = choice->modules; *pattern; pattern++)
-        if (typed_module_matches(*pattern, path, false) ||
-            typed_module_matches(*pattern, path, true)) {
+        if (typed_name_matches(*pattern, path) || typed_module_matches(*pattern, path, ".")) {
             g_hash_table_add(choice->matched, *pattern);
             found = true;
         }

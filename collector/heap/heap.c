@@ -114,6 +114,7 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
         break;
     case HEAP_LEAVE:
     case HEAP_UNMAP:
+        g_hash_table_remove(heap->remapping, tid);
         if (letter->header.kind == HEAP_LEAVE &&
             block_set_find(&process->mapped, fields.address, 1))
             g_hash_table_add(heap->remapping, tid);

@@ -58,12 +58,12 @@ static bool is_duplicate(PerfSource *perf, const RawRecord *record, unsigned pla
     return first && first != (void *)id;
 }
 
-static void deliver(PerfSource *perf, const RingHead *head) {
+static void deliver(PerfSource *perf, const RingHead *head,
+                    const struct perf_event_header *header) {
     unsigned index = perf->plans->len > 1
                          ? GPOINTER_TO_UINT(g_hash_table_lookup(perf->plan_by_id, (void *)head->id))
                          : 0;
     const EventPlan *plan = plan_at(perf, index);
-    const struct perf_event_header *header = perf_ring_peek(head->ring->ring);
     RawRecord record;
     if (!perf_record_decode(&plan->attr, header, header->size, &record))
         return;
@@ -103,13 +103,13 @@ static void sift_down(RingHead *heads, unsigned count, unsigned at) {
 
 /* Each ring asks for a drain whenever it has taken in so many bytes, even if it was just emptied
  * along with another, and waking costs the program more than the samples do. So while several CPUs
- * are busy the clock paces the drains, provided that the timer's steady rate is all there is to go
- * by. Other records come as fast at a low rate as at the default. */
-static void choose_wake(PerfSource *perf, unsigned busy_rings, uint64_t drained_ns) {
+ * are busy, and the timer's samples are nearly all that they write, the clock paces the drains. A
+ * low rate does not slow that pace, since a flood of other records may begin at any time. */
+static void choose_wake(PerfSource *perf, bool steady, uint64_t drained_ns) {
     uint64_t period_ns =
         MIN(plan_at(perf, 0)->attr.sample_period, SECOND_NS / DEFAULT_FREQUENCY_HZ);
     uint64_t filling_ns = perf_set_filling_ns(perf->set, period_ns);
-    bool paced = busy_rings > 1 && perf->plans->len == 1 && filling_ns >= SHORTEST_PACE_NS;
+    bool paced = steady && perf->plans->len == 1 && filling_ns >= SHORTEST_PACE_NS;
     perf->source.wake_fd = paced ? perf->set->stray_fd : perf->set->epoll_fd;
     perf->source.wake_ns = paced ? drained_ns + filling_ns : 0;
 }
@@ -125,16 +125,20 @@ static void drain(Source *source, uint64_t until_ns) {
         heads[count].ring = &g_array_index(perf->set->rings, CpuRing, i);
         count += read_head(perf, &heads[count], until_ns);
     }
-    choose_wake(perf, count, until_ns);
+    bool several_busy = count > 1;
+    uint64_t other_bytes = 0;
     for (unsigned i = count / 2; i--;)
         sift_down(heads, count, i);
     while (count) {
-        deliver(perf, heads);
+        const struct perf_event_header *header = perf_ring_peek(heads->ring->ring);
+        other_bytes += header->type == PERF_RECORD_SAMPLE ? 0 : header->size;
+        deliver(perf, heads, header);
         perf_ring_pop(heads->ring->ring);
         if (!read_head(perf, heads, until_ns))
             heads[0] = heads[--count];
         sift_down(heads, count, 0);
     }
+    choose_wake(perf, several_busy && other_bytes < perf->set->ring_size / 16, until_ns);
 }
 
 /* The timer counts kernel time even where it may not sample there, and is never multiplexed: it

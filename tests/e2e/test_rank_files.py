@@ -52,7 +52,11 @@ def test_an_output_in_dev_shm_gains_the_rank_too():
 
 
 def test_each_collection_of_one_job_gets_its_own_number():
-    script = 'for run in 1 2 3; do [ $PMI_RANK = 0 ] && sleep 0.2; ptu collect true; done'
+    script = """for run in 1 2 3; do
+                    [ $PMI_RANK = 0 ] && sleep 0.2
+                    ptu collect true
+                    for try in $(seq 200); do [ -e true.$run.rank1.ptu ] || sleep 0.05; done
+                done"""
     ranks = [start("sh", "-c", script, env=LAUNCHERS["MPICH"]("1", rank)) for rank in "01"]
     for rank in ranks:
         rank.communicate()

@@ -1,5 +1,4 @@
 /* `ptu scale`: collects at several thread counts, and compares the runs. */
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analyzer/cell_format.h"

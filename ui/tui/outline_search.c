@@ -4,9 +4,6 @@
 #include "analyzer/profile.h"
 #include "ui/tui/input.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "analyzer/cell_format.h"
 
 double outline_heat(const Outline *outline, uint32_t entry) {

@@ -31,7 +31,7 @@ static inline Pane *page_main(const Page *page) {
 void page_draw(Page *page, Area area, bool focused);
 /* As PaneType.act. */
 bool page_act(Page *page, Action action);
-/* Gives the focus to the pane at a position on the canvas. False if there is none. */
+/* Gives the focus to the pane at a position on the canvas, if there is one. */
 void page_focus_at(Page *page, int x, int y);
 /* Removes the marks of both panes. */
 void page_unmark(Page *page);

@@ -29,10 +29,6 @@ void tasks_free(Tasks *tasks);
 LiveThread *tasks_find(Tasks *tasks, pid_t tid);
 /* Any other thread of the same process, or NULL. */
 LiveThread *tasks_find_sibling(Tasks *tasks, const LiveThread *thread);
-/* The thread through which to look at the process of `thread`: its main one, if that is alive. */
-static inline const LiveThread *tasks_reader(Tasks *tasks, const LiveThread *thread) {
-    return tasks_find(tasks, thread->process->pid) ?: thread;
-}
 unsigned tasks_process_count(const Tasks *tasks);
 
 /* The thread that `record` is about, added if new, after applying a fork, renaming or exec. */

@@ -99,6 +99,13 @@ static Object global_at(Experiment *experiment, const Mapping *image, uint64_t a
     return object;
 }
 
+/* NULL if that thread has ended, too. */
+static char *mapped_file(pid_t tid, const Mapping *mapping) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+                                            mapping->start, mapping->end);
+    return g_file_read_link(link, NULL);
+}
+
 /* The kernel reports neither munmap nor mremap, so a block that realloc has moved may lie where a
  * file once was. A private file mapping gets its name only if /proc still has it when first asked.
  */
@@ -109,10 +116,8 @@ static bool path_is_current(Objects *objects, const LiveThread *thread, const Ma
         return true;
     void *key = (void *)(mapping->start ^ (uintptr_t)mapping->path << 16 ^ process->id), *current;
     if (!g_hash_table_lookup_extended(objects->checked_files, key, NULL, &current)) {
-        g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-                                                tasks_reader(objects->recorder->tasks, thread)->tid,
-                                                mapping->start, mapping->end);
-        g_autofree char *path = g_file_read_link(link, NULL);
+        g_autofree char *path =
+            mapped_file(thread->tid, mapping) ?: mapped_file(process->pid, mapping);
         current = GINT_TO_POINTER(g_strcmp0(path, mapping->path) == 0);
         g_hash_table_insert(objects->checked_files, key, current);
     }

@@ -174,11 +174,10 @@ static uint64_t born_by_ns(const Heap *heap, ShadowEntry entry) {
  * That overrules a `logged` block, which must have been freed behind the agent's back. */
 static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThread *thread,
                                  uint64_t address, uint64_t raw_ns, const HeapBlock *logged) {
-    const LiveThread *reader = tasks_reader(heap->recorder->tasks, thread);
-    process->reader_tid = reader->tid;
+    process->reader_tid = thread->tid;
     HeapBlock found;
     if (raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
-        !shadow_find(&process->tables, reader, address, &found))
+        !shadow_find(&process->tables, thread, address, &found))
         return NULL;
     found.start_ns = born_by_ns(heap, found.entry);
     if (found.start_ns > raw_ns || (logged && found.entry.logged))
@@ -186,7 +185,7 @@ static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThr
     HeapBlock *block = block_set_find(&process->sighted, address, 1);
     if (!block || block->address != found.address || block->entry.bits != found.entry.bits) {
         uint64_t frames[HEAP_MOST_FRAMES];
-        found.depth = shadow_frames(&process->tables, reader, found.entry.site, frames);
+        found.depth = shadow_frames(&process->tables, thread, found.entry.site, frames);
         block_set_add(&process->sighted, block = block_new(&found, frames));
     }
     block->seen_ns = MAX(block->seen_ns, raw_ns);
@@ -335,10 +334,12 @@ static uint64_t tick(void *state, uint64_t now_ns) {
 }
 
 /* Ends the lifetimes of sighted blocks that have gone, a few at a time. */
-static void check_sighted(void *pid G_GNUC_UNUSED, void *value, void *state) {
+static void check_sighted(void *pid, void *value, void *state) {
     Heap *heap = state;
     ProcessHeap *process = value;
-    const LiveThread *reader = tasks_find(heap->recorder->tasks, process->reader_tid);
+    Tasks *tasks = heap->recorder->tasks;
+    const LiveThread *reader =
+        tasks_find(tasks, process->reader_tid) ?: tasks_find(tasks, GPOINTER_TO_INT(pid));
     uint64_t now_ns = clock_now_ns();
     for (int checks = 0; reader && checks < CHECKS_PER_FLUSH; checks++) {
         HeapBlock found, last = {.address = process->checked_address, .size = 1};

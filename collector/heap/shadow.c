@@ -1,7 +1,14 @@
 #include "collector/heap/shadow.h"
 
+/* A process shows its memory through any thread that has not ended. */
+static bool read_bytes(const LiveThread *thread, uint64_t address, void *bytes, size_t size) {
+    LiveThread first = {.tid = thread->process->pid, .process = thread->process};
+    return live_thread_read(thread, address, bytes, size) == size ||
+           live_thread_read(&first, address, bytes, size) == size;
+}
+
 static bool read_word(const LiveThread *thread, uint64_t address, uint64_t *word) {
-    return live_thread_read(thread, address, word, sizeof *word) == sizeof *word;
+    return read_bytes(thread, address, word, sizeof *word);
 }
 
 bool shadow_find(const HeapTables *tables, const LiveThread *thread, uint64_t address,
@@ -20,7 +27,7 @@ bool shadow_find(const HeapTables *tables, const LiveThread *thread, uint64_t ad
         ShadowEntry entries[BATCH];
         size_t count = MIN(end - first, BATCH), size = count * sizeof *entries;
         end -= count;
-        if (live_thread_read(thread, region + end * sizeof *entries, entries, size) != size)
+        if (!read_bytes(thread, region + end * sizeof *entries, entries, size))
             return false;
         while (count--) {
             ShadowEntry entry = entries[count];

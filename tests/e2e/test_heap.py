@@ -110,8 +110,9 @@ def test_static_program_runs_without_the_agent():
 
 
 def test_blocks_are_named_after_the_main_thread_has_ended():
-    collect(build(BLOCKS), "without-main", options=MEMORY)
-    assert_named_in("use_even", "crowd", 0.5)
+    for collector in (collect, collect_with_timers):
+        collector(build(BLOCKS), "without-main", options=MEMORY)
+        assert_named_in("use_even", "crowd", 0.5)
 
 
 def test_mremap_names_a_block_but_not_a_file():

@@ -12,7 +12,7 @@
 
 #include "tests/programs/spin.h"
 
-#define SECONDS 0.4
+#define SECONDS 0.6
 #define REPEAT for (double end = thread_seconds() + SECONDS; thread_seconds() < end;)
 #define TURNS for (int turn = 0; turn < 100000; turn++)
 #define USE(value) __asm__ volatile("" : : "g"(value) : "memory")

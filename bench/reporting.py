@@ -1,7 +1,8 @@
 """How fast reports come, and how they grow with the experiment."""
 import math
 
-from measure import (PERF_REPORT, Command, medians, perf_record, rows, run, seconds, show, summary)
+from measure import (PERF_REPORT, Command, Outcome, medians, perf_record, rows, run, seconds, show,
+                     summary)
 from recordings import COMPILE, SOLVER, compile_recording, enlarged, solver_recording
 
 MILLION = 1_000_000
@@ -38,6 +39,14 @@ def commands(path: str, hot: str) -> dict[str, Command]:
     return found | {"diff": ["ptu", "diff", path, path]}
 
 
+def best_run(command: Command) -> Outcome:
+    """A short run is repeated: the first may wait for memory that the host has taken back."""
+    outcomes = [run(command, keep_output=False)]
+    if outcomes[0].seconds < 10:
+        outcomes.append(run(command, keep_output=False))
+    return min(outcomes, key=seconds)
+
+
 def views() -> None:
     """Every view and export on one and ten million samples: seconds, and the growth"""
     # What n log n allows, and half as much again for data that outgrows the caches.
@@ -47,7 +56,7 @@ def views() -> None:
         usual = commands(enlarged(real, MILLION, 2), hot)
         large = commands(enlarged(real, 10 * MILLION, 20), hot)
         for view in usual:
-            first, second = (run(each[view], keep_output=False) for each in (usual, large))
+            first, second = (best_run(each[view]) for each in (usual, large))
             growth = second.seconds / first.seconds
             show(f"{name}: {view}", f"{first.seconds:5.2f} s {second.seconds:6.2f} s "
                  f"{second.peak_megabytes:5.0f} MB {growth:4.1f}x", "n log n", growth <= most)

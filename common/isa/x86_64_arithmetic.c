@@ -5,24 +5,20 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char *const float_work[] = {"add", "sub",  "mul",  "div", "sqrt",   "min",
-                                         "max", "fm",   "fnm",  "rcp", "rsqrt",  "round",
-                                         "rnd", "hadd", "hsub", "dp",  "scalef", NULL};
-static const char *const other_vector_work[] = {
-    "padd",  "psub",  "pmul",   "pmadd",  "pmin",   "pmax", "pabs", "psad", "pavg",  "pcmp",
-    "psll",  "psrl",  "psra",   "prol",   "pror",   "pand", "por",  "pxor", "ptern", "pdp",
-    "phadd", "ptest", "popcnt", "plzcnt", "pclmul", "aes",  "cmp",  "cvt",  NULL};
-static const char *const bitwise[] = {"pand",  "por",    "pxor",   "ptern",
-                                      "ptest", "pslldq", "psrldq", NULL};
-static const char *const x87_work[] = {"fadd", "fsub", "fmul", "fdiv", "fsqrt", NULL};
-static const char *const divisions[] = {"div", "sqrt", "fdiv", "fsqrt", NULL};
+#include "common/known_names.h"
 
-static bool starts_with_any(const char *name, const char *const *prefixes) {
-    for (; *prefixes; prefixes++)
-        if (**prefixes == *name && strncmp(name, *prefixes, strlen(*prefixes)) == 0)
-            return true;
-    return false;
-}
+static const char *const float_work[] = {"add*", "sub*",  "mul*",  "div*", "sqrt*",   "min*",
+                                         "max*", "fm*",   "fnm*",  "rcp*", "rsqrt*",  "round*",
+                                         "rnd*", "hadd*", "hsub*", "dp*",  "scalef*", NULL};
+static const char *const other_vector_work[] = {
+    "padd*",   "psub*", "pmul*",  "pmadd*", "pmin*",  "pmax*",  "pabs*",   "psad*",
+    "pavg*",   "pcmp*", "psll*",  "psrl*",  "psra*",  "prol*",  "pror*",   "pand*",
+    "por*",    "pxor*", "ptern*", "pdp*",   "phadd*", "ptest*", "popcnt*", "plzcnt*",
+    "pclmul*", "aes*",  "cmp*",   "cvt*",   NULL};
+static const char *const bitwise[] = {"pand*",  "por*",    "pxor*",   "ptern*",
+                                      "ptest*", "pslldq*", "psrldq*", NULL};
+static const char *const x87_work[] = {"fadd*", "fsub*", "fmul*", "fdiv*", "fsqrt*", NULL};
+static const char *const divisions[] = {"div*", "sqrt*", "fdiv*", "fsqrt*", NULL};
 
 static bool is_vector_register(const ZydisDecodedOperand *operand) {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -70,10 +66,10 @@ static bool is_scalar(const char *name) {
 
 /* `pxor %xmm0, %xmm0` and the like only make a constant. */
 static bool makes_constant(const Decoded *decoded, const char *name) {
-    static const char *const idioms[] = {"pxor", "pcmpeq", NULL};
+    static const char *const idioms[] = {"pxor*", "pcmpeq*", NULL};
     const ZydisDecodedOperand *last = &decoded->operands[decoded->is.operand_count_visible - 1];
-    return starts_with_any(name, idioms) && is_vector_register(last) &&
-           is_vector_register(last - 1) && last->reg.value == last[-1].reg.value;
+    return name_matches(name, idioms) && is_vector_register(last) && is_vector_register(last - 1) &&
+           last->reg.value == last[-1].reg.value;
 }
 
 void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction) {
@@ -82,18 +78,18 @@ void x86_64_classify_arithmetic(const Decoded *decoded, Instruction *instruction
         return;
     const char *name = ZydisMnemonicGetString(decoded->is.mnemonic);
     name += name[0] == 'v';
-    if (starts_with_any(name, vector ? float_work : x87_work))
+    if (name_matches(name, vector ? float_work : x87_work))
         instruction->flags |= INSTRUCTION_FLOAT;
-    if (starts_with_any(name, divisions))
+    if (name_matches(name, divisions))
         instruction->flags |= INSTRUCTION_DIVISION;
     if (!vector || vector->size < 128 || is_scalar(name))
         return;
 
     instruction->vector_bits = vector->size;
     if (instruction->flags & INSTRUCTION_FLOAT ||
-        (starts_with_any(name, other_vector_work) && !makes_constant(decoded, name)))
+        (name_matches(name, other_vector_work) && !makes_constant(decoded, name)))
         instruction->flags |= INSTRUCTION_VECTOR_WORK;
-    bool computes = instruction->flags & INSTRUCTION_VECTOR_WORK && !starts_with_any(name, bitwise);
+    bool computes = instruction->flags & INSTRUCTION_VECTOR_WORK && !name_matches(name, bitwise);
     instruction->element_bytes =
         computes ? narrowest_element_bytes(decoded) : resized_element_bytes(name);
 }

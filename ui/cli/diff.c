@@ -13,7 +13,7 @@
 static const char summary[] =
     "Compares two experiments, by default the newest two, and tells changes from noise.\n"
     "\n"
-    "Keys: --by function|module|line|loop|thread|process|rank";
+    "Keys: --by ";
 
 static const char examples[] =
     "Examples:\n"
@@ -62,7 +62,9 @@ static bool parse_request(Request *request, int argc, char **argv, GError **erro
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[OLD NEW]");
-    g_option_context_set_summary(context, summary);
+    g_autofree char *keys = g_strjoinv("|", (char **)diff_keys);
+    g_autofree char *introduction = g_strconcat(summary, keys, NULL);
+    g_option_context_set_summary(context, introduction);
     g_option_context_set_description(context, examples);
     add_query_options(context, request->query,
                       (const char *const[]){"by", "sort", "top", "event", NULL});

@@ -147,21 +147,21 @@ def collect_with_timers(*command, options=(), peeking=True, ptu="ptu", **more):
     return run(*timer_command(*command, options=options, peeking=peeking, ptu=ptu), **more)
 
 
-def until(holds, describe=lambda: "timed out"):
-    deadline = time.monotonic() + 60
+def until(holds, describe=lambda: "timed out", seconds=60):
+    deadline = time.monotonic() + seconds
     while not holds():
         assert time.monotonic() < deadline, describe()
         time.sleep(0.02)
 
 
-def on_a_quiet_machine(record, most_preempted):
+def on_a_quiet_machine(record, share=0, seconds=0):
     """Who waits for whom is known only if the threads had their CPUs. So `record` is called again
-    while they were preempted for more than this share of the time that they ran."""
+    while they were preempted for `seconds` plus this share of the time that they ran."""
     for _ in range(4):
         record()
         threads = rows("threads")
         ran = sum(row["work_seconds"] + row["spin_seconds"] for row in threads)
-        if sum(row["preempted_seconds"] or 0 for row in threads) < most_preempted * ran:
+        if sum(row["preempted_seconds"] or 0 for row in threads) < seconds + share * ran:
             return
     raise Skip("other programs kept the CPUs busy")
 

@@ -55,6 +55,7 @@ def decompressed(path):
 
 def test_the_environment_is_not_recorded():
     collect(processes(), "fork", env={"TOKEN": "hunter2-secret"})
+    assert "hunter2" not in str(report("summary"))
     contents = decompressed("run.ptu")
     assert b"processes" in contents and b"hunter2" not in contents
 

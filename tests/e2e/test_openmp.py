@@ -15,7 +15,7 @@ def profile(case, compiler, *flags, policy="passive"):
 
 
 def profile_side_by_side(*arguments, **options):
-    on_a_quiet_machine(lambda: profile(*arguments, **options), 0.05)
+    on_a_quiet_machine(lambda: profile(*arguments, **options), seconds=0.05)
 
 
 def region(function, mark):

@@ -45,7 +45,7 @@ class Terminal:
 
 
 def until_on_screen(holds, terminal, what):
-    until(holds, lambda: f"no {what}:\n{terminal.tmux('capture-pane', '-p')}")
+    until(holds, lambda: f"no {what}:\n{terminal.tmux('capture-pane', '-p')}", seconds=30)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 /* The `summary` view: named figures for programs, and for people one screen that goes on with the
  * findings and the hotspots. */
 #include "analyzer/cell_format.h"
+#include "analyzer/key_cells.h"
 #include "analyzer/ranks.h"
 #include "analyzer/run_facts.h"
 #include "analyzer/threads/threads_summary.h"
@@ -40,9 +41,8 @@ static void add_run_figures(Summary *summary) {
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_unix_ns / SECOND_NS);
     g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : NULL;
     table_add_pair(summary->table, "command",
-                   cell_if(run->command, cell_text(text_of(summary, run->command))));
-    table_add_pair(summary->table, "host",
-                   cell_if(run->host, cell_text(text_of(summary, run->host))));
+                   cell_string(summary->selection->profile, run->command));
+    table_add_pair(summary->table, "host", cell_string(summary->selection->profile, run->host));
     table_add_pair(summary->table, "started", cell_text(started));
     table_add_pair(summary->table, "source", cell_text(text_of(summary, run->source)));
     table_add_pair(summary->table, "analysis", cell_text(text_of(summary, run->analysis)));

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collector/binary/image.h"
+#include "collector/source/machine.h"
 #include "common/clock.h"
 
 #define FILE_CLOCK_LAG_NS (20 * MILLISECOND_NS)
@@ -114,9 +115,8 @@ const char *text_symbols_find(const TextSymbols *symbols, uint64_t address, Addr
 }
 
 char *kernel_boot_id(void) {
-    g_autofree char *text = NULL;
-    g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL);
-    GString *id = g_string_new(text ? g_strchomp(text) : NULL);
+    g_autofree char *text = kernel_text("/proc/sys/kernel/random/boot_id");
+    GString *id = g_string_new(text);
     g_string_replace(id, "-", "", 0);
     return g_string_free(id, false);
 }

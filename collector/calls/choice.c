@@ -68,8 +68,11 @@ static bool takes_function(Choice *choice, Binary *binary, uint64_t address) {
         return false;
     bool found = takes_symbol(choice, symbol.name);
     g_autoptr(GArray) aliases = symbols_aliases(symbols, &symbol);
-    for (unsigned i = 0; i < aliases->len; i++)
-        found |= takes_symbol(choice, g_array_index(aliases, Symbol, i).name);
+    for (unsigned i = 0; i < aliases->len; i++) {
+        const Symbol *alias = &g_array_index(aliases, Symbol, i);
+        if (alias->index != symbol.index)
+            found |= takes_symbol(choice, alias->name);
+    }
     return found;
 }
 

@@ -108,16 +108,19 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
             block_set_end(&process->logged, dead, time_ns);
         break;
     case HEAP_MAP:
+        block_set_add(&process->mapped, block_new(&fields, message->frames));
+        break;
     case HEAP_REMAP:
-        if (letter->header.kind == HEAP_MAP || g_hash_table_remove(heap->remapping, tid))
+        if (g_hash_table_remove(heap->remapping, tid))
             block_set_add(&process->mapped, block_new(&fields, message->frames));
         break;
     case HEAP_LEAVE:
-    case HEAP_UNMAP:
-        g_hash_table_remove(heap->remapping, tid);
-        if (letter->header.kind == HEAP_LEAVE &&
-            block_set_find(&process->mapped, fields.address, 1))
+        if (block_set_find(&process->mapped, fields.address, 1))
             g_hash_table_add(heap->remapping, tid);
+        else
+            g_hash_table_remove(heap->remapping, tid);
+        __attribute__((fallthrough));
+    case HEAP_UNMAP:
         block_set_cut(&process->mapped, fields.address, fields.size, time_ns);
         break;
     case HEAP_ASK:

@@ -3,7 +3,7 @@
 
 AGENT_OBJECTS := $(call objects,$(AGENT_SOURCES))
 
-$(AGENT_OBJECTS): override SANITIZE := -fPIC -fvisibility=hidden -fno-plt -O2 \
+$(AGENT_OBJECTS): override SANITIZE := -fPIC -fvisibility=hidden -fno-plt -O2 -falign-functions=64 \
                                        -fasynchronous-unwind-tables -U_FORTIFY_SOURCE
 
 $(AGENT): $(AGENT_OBJECTS)

@@ -13,6 +13,10 @@
 /* Other models of thread-local storage may call malloc. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+#define LIKELY(condition) __builtin_expect(!!(condition), true)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), false)
+#define HOT static inline __attribute__((always_inline))
+
 /* The function that the program would have called without the agent. */
 #define NEXT(name)                                                      \
     ({                                                                  \

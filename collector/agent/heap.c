@@ -28,9 +28,6 @@ enum {
 };
 
 #define THIS_FRAME ((const uint64_t *)__builtin_dwarf_cfa())
-#define LIKELY(condition) __builtin_expect(!!(condition), true)
-#define UNLIKELY(condition) __builtin_expect(condition, false)
-#define HOT static inline __attribute__((always_inline))
 
 typedef struct {
     uint64_t stamp;
@@ -183,9 +180,19 @@ static __attribute__((noinline)) void *add_slowly(void *block, size_t size, cons
     return block;
 }
 
+/* Chains of calls have two paths of their own, so that the one for known chains calls nothing. */
 static __attribute__((noinline)) void *add_walking(void *block, size_t size, const uint64_t *frame,
                                                    ShadowEntry *entry) {
     store(entry, describe(block, size, thread.spent_stamp, heap_sites_walk(frame)));
+    return block;
+}
+
+static __attribute__((noinline)) void *add_recalling(void *block, size_t size,
+                                                     const uint64_t *frame, ShadowEntry *entry) {
+    uint64_t site = heap_sites_recall_chain(frame);
+    if (UNLIKELY(!site))
+        return add_walking(block, size, frame, entry);
+    store(entry, describe(block, size, thread.spent_stamp, site));
     return block;
 }
 
@@ -195,9 +202,9 @@ HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
     uint64_t stamp = atomic_load_explicit(&hooks.area->stamp, memory_order_relaxed);
     if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp))
         return add_slowly(block, size, frame);
-    uint64_t site = heap_sites_recall(frame);
-    if (UNLIKELY(site >= SITE_COUNT))
-        return add_walking(block, size, frame, entry);
+    uint64_t site;
+    if (UNLIKELY(!heap_sites_recall_call(frame, &site)))
+        return add_recalling(block, size, frame, entry);
     store(entry, describe(block, size, stamp, site));
     return block;
 }

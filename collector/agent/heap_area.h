@@ -13,6 +13,8 @@ enum {
     HEAP_MOST_FRAMES = 16,
     SITE_BITS = 16,
     SITE_COUNT = 1 << SITE_BITS,
+    ANSWER_COUNT = 1 << 16,
+    OWNER_BITS = 2,
     ADDRESS_BITS = 47,
     SHADOW_REGION_BITS = 28, /* each such region of addresses has its own array of entries */
     SHADOW_SIZE_BITS = 14,   /* blocks of fewer bytes than this can count are small */
@@ -26,21 +28,24 @@ typedef struct {
     _Alignas(64) _Atomic uint64_t stamp;   /* the time of the collector's latest look */
     _Alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
     atomic_bool lost_birth;                /* of a block that nothing else names */
-    /* Return addresses that the collector found to be in the program's own code, by their hash. */
-    _Atomic uint64_t own_code[SITE_COUNT];
+    /* To HEAP_ASK: a return address, with its Owner beneath it. */
+    _Atomic uint64_t answers[ANSWER_COUNT];
     Mailbox mailbox;
 } HeapArea;
 
-static inline uint32_t site_hash(uint64_t key) {
-    return hash_mix(key) >> (64 - SITE_BITS);
+static inline uint32_t answer_place(uint64_t address) {
+    return address % ANSWER_COUNT;
 }
+
+/* Whose code a return address is in. */
+typedef enum { OWNER_UNKNOWN, OWNER_PROGRAM, OWNER_RUNTIME } Owner;
 
 /* A call that led to an allocator, in a table that only grows. Its key is a return address, and
  * above that the number of the Site that was called; 0 for the allocator itself. */
 typedef struct {
     _Atomic uint64_t key;
-    uint32_t frame_bytes;
-    bool keeps_frame_pointer, own;
+    _Atomic uint32_t frame;  /* of the function that makes the call */
+    uint8_t owner;           /* an Owner */
     _Atomic uint16_t logged; /* small blocks from here that are alive and logged */
 } HeapSite;
 
@@ -72,7 +77,7 @@ typedef enum {
     HEAP_UNMAP,  /* BlockMessage: no frames */
     HEAP_LEAVE,  /* as HEAP_UNMAP, before mremap */
     HEAP_REMAP,  /* as HEAP_MAP, after it; of no account if the thread left no block */
-    HEAP_ASK,    /* BlockMessage: is this return address in the program's own code? */
+    HEAP_ASK,    /* BlockMessage: whose code is this return address in? */
     HEAP_UNLOAD, /* after dlclose */
 } HeapMessageKind;
 

@@ -4,8 +4,6 @@
 #include <unwind.h>
 
 enum {
-    UNKNOWN_FRAME = 0,
-    LAST_FRAME = 1, /* no caller can be found by a fixed distance */
     MOST_PROBES = 16,
     FRAMES_BEYOND_OWN = 2,
     /* Until the collector answers, a walk does not know where to stop, and every path to a new
@@ -15,7 +13,6 @@ enum {
 };
 
 HeapSite heap_sites[SITE_COUNT];
-_Atomic uint64_t heap_own_calls[OWN_CALL_COUNT];
 static HeapArea *area;
 static _Atomic int chain_sites_left = FIRST_CHAIN_SITES;
 static _Atomic uint64_t ration_stamp;
@@ -25,9 +22,9 @@ void heap_sites_start(HeapArea *shared) {
 }
 
 void heap_sites_forget_frames(void) {
-    for (HeapSite *site = heap_sites; site < heap_sites + SITE_COUNT / 2; site++)
-        if (site->frame_bytes)
-            site->frame_bytes = UNKNOWN_FRAME;
+    for (HeapSite *site = heap_sites; site < heap_sites + SITE_COUNT; site++)
+        if (site->frame != UNKNOWN_FRAME)
+            site->frame = UNKNOWN_FRAME;
 }
 
 static bool take_ration(void) {
@@ -48,16 +45,15 @@ static void ask_about(uint64_t address) {
 }
 
 static inline uint32_t find_site(uint32_t callee, uint64_t address) {
-    enum { HALF = SITE_COUNT / 2 };
-    uint64_t key = (uint64_t)callee << ADDRESS_BITS | address;
+    uint64_t key = site_key(callee, address);
     for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
-        uint32_t site = (callee ? HALF : 0) + (site_hash(key) / 2 + probe) % HALF;
+        uint32_t site = site_place(callee, address + probe);
         uint64_t present = heap_sites[site].key;
         if (present == key)
             return site;
         if (present || !site)
             continue;
-        if (callee >= HALF && !take_ration())
+        if (callee >= CALL_SITE_COUNT && !take_ration())
             return 0;
         if (atomic_compare_exchange_strong(&heap_sites[site].key, &present, key) && !callee)
             ask_about(address);
@@ -65,12 +61,6 @@ static inline uint32_t find_site(uint32_t callee, uint64_t address) {
             return site;
     }
     return 0;
-}
-
-static inline bool is_own(HeapSite *site, uint64_t address) {
-    if (!site->own && area->own_code[site_hash(address)] == address)
-        site->own = true;
-    return site->own;
 }
 
 typedef struct {
@@ -95,62 +85,67 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     return stack_pointer > lesson->start ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-static __attribute__((noinline)) void learn_frame(HeapSite *site, const uint64_t *start) {
+static __attribute__((noinline)) uint32_t measure_frame(const uint64_t *start) {
     int saved_errno = errno;
     Lesson lesson = {.start = start};
     _Unwind_Backtrace(visit_frame, &lesson);
     errno = saved_errno;
     const uint64_t *end = lesson.end, *pointer = lesson.frame_pointer;
-    bool plain = end > start && end - start < INT32_MAX / 8;
-    site->keeps_frame_pointer = plain && pointer == frame_pointer_of(end);
+    if (end <= start || end - start >= INT32_MAX / 8)
+        return LAST_FRAME;
     /* A function that realigns its stack keeps a copy of its return address, at varying depth. */
-    bool realigned = plain && pointer >= start && pointer < frame_pointer_of(end) &&
-                     pointer[1] == frame_return_address(end);
-    atomic_thread_fence(memory_order_release);
-    site->frame_bytes = plain && !realigned ? (end - start) * sizeof *start : LAST_FRAME;
+    if (pointer >= start && pointer < frame_pointer_of(end) &&
+        pointer[1] == frame_return_address(end))
+        return LAST_FRAME;
+    return (end - start) * sizeof *start |
+           (pointer == frame_pointer_of(end) ? KEEPS_FRAME_POINTER : 0);
 }
 
-/* A frame with a frame pointer may vary in size. It has the learned size if its frame pointer has
- * the value that follows from that; and some function further in has saved the frame pointer. */
-static bool has_frame_pointer(const uint64_t *innermost, const uint64_t *start,
-                              const uint64_t *end) {
-    enum { MOST_WORDS = 1024 };
-    for (const uint64_t *word = start - 1; word >= innermost && start - word < MOST_WORDS; word--)
-        if (*word == (uintptr_t)frame_pointer_of(end))
-            return true;
-    return false;
+static uint32_t learn_frame(HeapSite *call, const uint64_t *frame) {
+    uint32_t shape = call->frame;
+    return shape == UNKNOWN_FRAME ? call->frame = measure_frame(frame) : shape;
 }
 
-/* The frame of the function that `frame` returns to, or NULL. */
-static inline const uint64_t *outer_frame(HeapSite *site, const uint64_t *frame,
-                                          const uint64_t *innermost) {
-    if (site->frame_bytes == UNKNOWN_FRAME)
-        learn_frame(site, frame);
-    uint32_t bytes = site->frame_bytes;
-    atomic_thread_fence(memory_order_acquire);
-    const uint64_t *outer = frame + bytes / sizeof *frame;
-    if (bytes <= LAST_FRAME ||
-        (site->keeps_frame_pointer && !has_frame_pointer(innermost, frame, outer)))
+/* The Site of the one call that `frame` returns to, with its owner if that has been told. */
+static HeapSite *study_call(const uint64_t *frame) {
+    uint64_t address = frame_return_address(frame);
+    uint32_t number = find_site(0, address);
+    if (!number)
         return NULL;
-    return frame_return_address(outer) >> ADDRESS_BITS ? NULL : outer;
+    HeapSite *call = &heap_sites[number];
+    if (call->owner == OWNER_UNKNOWN) {
+        uint64_t answer = area->answers[answer_place(address)];
+        if (answer >> OWNER_BITS == address)
+            call->owner = answer % (1 << OWNER_BITS);
+    }
+    return call;
+}
+
+/* A chain keeps a copy of what is known of its outermost call, so that a step is one lookup. */
+static void study_chain(HeapSite *chain, const uint64_t *frame) {
+    HeapSite *call = study_call(frame);
+    if (!call)
+        return;
+    if (call->owner != OWNER_UNKNOWN)
+        chain->owner = call->owner;
+    if (chain->owner != OWNER_PROGRAM && chain->frame == UNKNOWN_FRAME)
+        chain->frame = learn_frame(call, frame);
 }
 
 uint32_t heap_sites_walk(const uint64_t *frame) {
     const uint64_t *innermost = __builtin_frame_address(0);
-    uint64_t address = frame_return_address(frame);
-    uint32_t call = find_site(0, address), chain = call;
-    if (call && is_own(&heap_sites[call], address))
-        atomic_store_explicit(&heap_own_calls[address % OWN_CALL_COUNT],
-                              address << SITE_BITS | call, memory_order_relaxed);
-    for (int depth = 1; call && depth < HEAP_MOST_FRAMES; depth++) {
-        if (is_own(&heap_sites[call], frame_return_address(frame)))
-            break;
-        frame = outer_frame(&heap_sites[call], frame, innermost);
-        uint32_t longer = frame ? find_site(chain, frame_return_address(frame)) : 0;
+    uint32_t chain = 0;
+    for (int depth = 0; frame && depth < HEAP_MOST_FRAMES; depth++) {
+        uint32_t longer = find_site(chain, frame_return_address(frame));
         if (!longer)
             break;
-        chain = longer;
-        call = find_site(0, frame_return_address(frame));
+        HeapSite *site = &heap_sites[chain = longer];
+        if (site->owner == OWNER_UNKNOWN ||
+            (site->owner == OWNER_RUNTIME && site->frame == UNKNOWN_FRAME))
+            study_chain(site, frame);
+        if (site->owner == OWNER_PROGRAM)
+            break;
+        frame = outer_frame(site->frame, frame, innermost);
     }
     return chain;
 }
@@ -159,13 +154,13 @@ size_t heap_sites_trace(const uint64_t *frame, uint64_t addresses[HEAP_MOST_FRAM
     const uint64_t *innermost = __builtin_frame_address(0);
     size_t count = 0, limit = HEAP_MOST_FRAMES;
     while (frame) {
-        uint64_t address = addresses[count++] = frame_return_address(frame);
-        uint32_t call = count < limit ? find_site(0, address) : 0;
+        addresses[count++] = frame_return_address(frame);
+        HeapSite *call = count < limit ? study_call(frame) : NULL;
         if (!call)
             break;
-        if (is_own(&heap_sites[call], address) && count + FRAMES_BEYOND_OWN < limit)
+        if (call->owner == OWNER_PROGRAM && count + FRAMES_BEYOND_OWN < limit)
             limit = count + FRAMES_BEYOND_OWN;
-        frame = outer_frame(&heap_sites[call], frame, innermost);
+        frame = outer_frame(learn_frame(call, frame), frame, innermost);
     }
     return count;
 }

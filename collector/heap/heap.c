@@ -86,6 +86,11 @@ static void start_process(Heap *heap, const Letter *letter) {
     process->tables = message.tables;
 }
 
+static void answer(Heap *heap, const LiveProcess *process, uint64_t address) {
+    Owner owner = is_own_code(process->space, address - 1) ? OWNER_PROGRAM : OWNER_RUNTIME;
+    heap->area->answers[answer_place(address)] = address << OWNER_BITS | owner;
+}
+
 static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter) {
     const BlockMessage *message = letter->whole;
     const LiveThread *thread = tasks_find(heap->recorder->tasks, letter->header.tid);
@@ -124,8 +129,8 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
         block_set_cut(&process->mapped, fields.address, fields.size, time_ns);
         break;
     case HEAP_ASK:
-        if (thread && is_own_code(thread->process->space, fields.address - 1))
-            heap->area->own_code[site_hash(fields.address)] = fields.address;
+        if (thread)
+            answer(heap, thread->process, fields.address);
         break;
     case HEAP_UNLOAD:
         process->unloaded_ns = time_ns;

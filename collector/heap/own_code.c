@@ -9,6 +9,9 @@ static const char *const runtime_functions[] = {
     "_ZN9__gnu_cxx*", "_gfortran*", "_ZN5alloc*", "__rust_*", "__rdl_*", NULL,
 };
 
+/* These of them only call the program's own function, which is often inlined into them. */
+static const char *const invoking_functions[] = {"_ZNSt6thread11_State_impl*", NULL};
+
 bool is_own_code(AddressSpace *space, uint64_t address) {
     const Mapping *code = address_space_find(space, address);
     if (!code || !code->executable)
@@ -18,5 +21,6 @@ bool is_own_code(AddressSpace *space, uint64_t address) {
     Symbol symbol;
     return !code->binary ||
            !symbols_find_code(binary_symbols(code->binary), address - code->bias, &symbol) ||
-           !name_matches(symbol.name, runtime_functions);
+           !name_matches(symbol.name, runtime_functions) ||
+           name_matches(symbol.name, invoking_functions);
 }

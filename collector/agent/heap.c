@@ -109,8 +109,9 @@ HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
     return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> hooks.granule_bits);
 }
 
+/* With room for the size of a block in the last granule. */
 static size_t region_bytes(void) {
-    return (sizeof(ShadowEntry) << SHADOW_REGION_BITS) >> hooks.granule_bits;
+    return ((1 << SHADOW_REGION_BITS >> hooks.granule_bits) + 1) * sizeof(ShadowEntry);
 }
 
 static ShadowEntry *make_entry(const void *block) {
@@ -123,20 +124,36 @@ static ShadowEntry *make_entry(const void *block) {
 }
 
 /* By shifts, which take half the instructions that the compiler spends on the fields. */
-HOT ShadowEntry describe(const void *block, size_t size, uint64_t stamp, uint64_t site) {
-    uint32_t word = (uint32_t)(uintptr_t)block >> 3 << (SITE_BITS + SHADOW_SIZE_BITS);
-    return (ShadowEntry){.bits = site | size << SITE_BITS | word | stamp << (64 - STAMP_BITS)};
+HOT ShadowEntry pack(const void *block, uint32_t size, uint64_t stamp, uint32_t site) {
+    enum { SITE_SHIFT = TURN_BITS + 1, SIZE_SHIFT = SITE_SHIFT + SITE_BITS };
+    uint32_t half = (uint32_t)(uintptr_t)block >> 4 << (SIZE_SHIFT + SIZE_BITS);
+    return (ShadowEntry){.bits = stamp % TURN_COUNT | site << SITE_SHIFT | size << SIZE_SHIFT | half};
 }
 
 /* The collector may read an entry at any moment. */
 HOT void store(ShadowEntry *entry, ShadowEntry value) {
-    __atomic_store_n(&entry->bits, value.bits, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->bits, value.bits, __ATOMIC_RELEASE);
+}
+
+/* What is to be stored in a small block's `entry`. The one after it is stored here, if need be. */
+HOT ShadowEntry describe(ShadowEntry *entry, const void *block, size_t size, uint64_t stamp,
+                         uint32_t site) {
+    if (LIKELY(size < SIZE_FOLLOWS))
+        return pack(block, size, stamp, site);
+    store(entry + 1, pack(NULL, SIZE_OF_PREVIOUS, stamp, size));
+    return pack(block, SIZE_FOLLOWS, stamp, site);
+}
+
+/* A thread that was held up may bring a stamp from an earlier round of turns. */
+static void note_use(ShadowEntry entry, uint64_t stamp) {
+    _Atomic uint64_t *last = &hooks.area->last_used[entry.logged][entry.turn];
+    for (uint64_t seen = *last; seen < stamp && !atomic_compare_exchange_weak(last, &seen, stamp);)
+        continue;
 }
 
 static bool spend(Budget *budget, uint64_t stamp) {
     if (budget->stamp != stamp) {
-        enum { STAMP_UNITS = STAMP_PERIOD_NS >> STAMP_UNIT_BITS };
-        uint64_t earned = (stamp - budget->stamp) * BUDGET_PER_STAMP / STAMP_UNITS;
+        uint64_t earned = (stamp - budget->stamp) / (STAMP_PERIOD_NS / BUDGET_PER_STAMP);
         *budget = (Budget){stamp, (int)MIN(budget->left + earned, BUDGET_BURST)};
     }
     return budget->left > 0 && budget->left--;
@@ -150,9 +167,12 @@ static __attribute__((noinline)) void log_death(const void *block, ShadowEntry e
     }
 }
 
-static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame) {
+/* A thread's first block with each stamp comes this way, and so does its first that is not logged.
+ */
+static ShadowEntry add_small(const void *block, size_t size, const uint64_t *frame,
+                             ShadowEntry *place) {
     uint64_t stamp = hooks.area->stamp;
-    ShadowEntry entry = describe(block, size, stamp, heap_sites_walk(frame));
+    ShadowEntry entry = describe(place, block, size, stamp, heap_sites_walk(frame));
     HeapSite *site = &heap_sites[entry.site];
     if (!spend(&thread.small, stamp))
         thread.spent_stamp = stamp;
@@ -162,6 +182,7 @@ static ShadowEntry add_small(const void *block, size_t size, const uint64_t *fra
         site->logged++;
         logged_count++;
     }
+    note_use(entry, stamp);
     return entry;
 }
 
@@ -173,39 +194,49 @@ static __attribute__((noinline)) void *add_slowly(void *block, size_t size, cons
     if (entry->logged)
         log_death(block, *entry);
     if (size < SMALL_BYTES)
-        value = add_small(block, size, frame);
+        value = add_small(block, size, frame, entry);
     else if (size >= HUGE_BYTES || spend(&thread.large, hooks.area->stamp))
         value.logged = send_birth(HEAP_BIRTH, block, size, frame);
     store(entry, value);
     return block;
 }
 
-/* Chains of calls have two paths of their own, so that the one for known chains calls nothing. */
+/* Whether a small block needs no more than its entry: its region has a shadow, and the thread has
+ * logged its fill with the present `stamp`. */
+HOT bool is_routine(const void *block, ShadowEntry **entry, uint64_t *stamp) {
+    ShadowEntry *region = *region_of(block);
+    *entry = entry_in(region, block);
+    *stamp = atomic_load_explicit(&hooks.area->stamp, memory_order_relaxed);
+    return LIKELY(region) && LIKELY(*stamp == thread.spent_stamp);
+}
+
 static __attribute__((noinline)) void *add_walking(void *block, size_t size, const uint64_t *frame,
                                                    ShadowEntry *entry) {
-    store(entry, describe(block, size, thread.spent_stamp, heap_sites_walk(frame)));
+    store(entry, describe(entry, block, size, thread.spent_stamp, heap_sites_walk(frame)));
     return block;
 }
 
 static __attribute__((noinline)) void *add_recalling(void *block, size_t size,
-                                                     const uint64_t *frame, ShadowEntry *entry) {
+                                                     const uint64_t *frame) {
+    ShadowEntry *entry;
+    uint64_t stamp;
+    if (UNLIKELY(size >= SMALL_BYTES || !is_routine(block, &entry, &stamp)))
+        return add_slowly(block, size, frame);
     uint64_t site = heap_sites_recall_chain(frame);
     if (UNLIKELY(!site))
         return add_walking(block, size, frame, entry);
-    store(entry, describe(block, size, thread.spent_stamp, site));
+    store(entry, describe(entry, block, size, stamp, site));
     return block;
 }
 
-/* Gives `block`, so that the rarer paths are tail calls and the common one saves few registers. */
+/* Gives `block`, so that the rarer paths are tail calls and the common ones save few registers. */
 HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
-    ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
-    uint64_t stamp = atomic_load_explicit(&hooks.area->stamp, memory_order_relaxed);
-    if (UNLIKELY(!region || size >= SMALL_BYTES || stamp != thread.spent_stamp))
-        return add_slowly(block, size, frame);
-    uint64_t site;
-    if (UNLIKELY(!heap_sites_recall_call(frame, &site)))
-        return add_recalling(block, size, frame, entry);
-    store(entry, describe(block, size, stamp, site));
+    ShadowEntry *entry;
+    uint64_t site, stamp;
+    if (UNLIKELY(size >= SIZE_FOLLOWS || !heap_sites_recall_call(frame, &site) ||
+                 !is_routine(block, &entry, &stamp)))
+        return add_recalling(block, size, frame);
+    store(entry, pack(block, size, stamp, site));
     return block;
 }
 

@@ -17,15 +17,22 @@ enum {
     OWNER_BITS = 2,
     ADDRESS_BITS = 47,
     SHADOW_REGION_BITS = 28, /* each such region of addresses has its own array of entries */
-    SHADOW_SIZE_BITS = 14,   /* blocks of fewer bytes than this can count are small */
-    SMALL_BYTES = 1 << SHADOW_SIZE_BITS,
+    SMALL_BYTES = 16 << 10,
+    SIZE_BITS = 7,
+    /* The last two values of an entry's `size`. A block too long for the others has a second entry,
+     * within its own bytes, whose `site` is the size. That is left behind when the block dies. */
+    SIZE_FOLLOWS = (1 << SIZE_BITS) - 2,
+    SIZE_OF_PREVIOUS,
+    /* A stamp is a time in nanoseconds, but for its last bits, which count the stamps in turn. */
     STAMP_PERIOD_NS = 20 * 1000 * 1000,
-    STAMP_BITS = 31,
-    STAMP_UNIT_BITS = 20, /* a stamp counts about milliseconds */
+    TURN_BITS = 7,
+    TURN_COUNT = 1 << TURN_BITS,
 };
 
 typedef struct {
-    _Alignas(64) _Atomic uint64_t stamp;   /* the time of the collector's latest look */
+    _Alignas(64) _Atomic uint64_t stamp; /* from the collector's latest look */
+    /* The latest stamp that any entry got, by its `logged` and `turn`: no such block is younger. */
+    _Alignas(64) _Atomic uint64_t last_used[2][TURN_COUNT];
     _Alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
     atomic_bool lost_birth;                /* of a block that nothing else names */
     /* To HEAP_ASK: a return address, with its Owner beneath it. */
@@ -49,16 +56,17 @@ typedef struct {
     _Atomic uint16_t logged; /* small blocks from here that are alive and logged */
 } HeapSite;
 
-/* The live block that begins in one granule of the heap; all zeros if there is none. */
+/* The live block that begins in one granule of the heap; all zeros if there is none. It is tight
+ * because the shadow's cache misses are the largest cost of naming blocks. */
 typedef union {
     struct {
-        uint64_t site : SITE_BITS;
-        uint64_t size : SHADOW_SIZE_BITS; /* 0 if it is large */
-        uint64_t word : 2;                /* bits 3 and 4 of its address */
-        uint64_t logged : 1;
-        uint64_t stamp : STAMP_BITS; /* the area's, just after the allocator returned */
+        uint32_t turn : TURN_BITS; /* of the area's stamp, just after the allocator returned */
+        uint32_t logged : 1;
+        uint32_t site : SITE_BITS;
+        uint32_t size : SIZE_BITS; /* 0 if it is large */
+        uint32_t half : 1;         /* bit 4 of its address */
     };
-    uint64_t bits;
+    uint32_t bits;
 } ShadowEntry;
 
 /* Where a process keeps its tables. */

@@ -169,13 +169,15 @@ static HeapBlock *find_mapped(Heap *heap, ProcessHeap *process, AddressSpace *sp
 
 /* A time by which a block with this entry had surely been allocated; NEVER_NS if none is past. */
 static uint64_t born_by_ns(const Heap *heap, ShadowEntry entry) {
-    uint64_t newest = heap->stamps[0].value;
-    uint64_t value = newest - (newest - entry.stamp) % (UINT64_C(1) << STAMP_BITS);
+    uint64_t value = heap->area->last_used[entry.logged][entry.turn];
     for (int i = 0; i < STAMPS_KEPT; i++)
         if (heap->stamps[i].value <= value)
             return i ? heap->stamps[i - 1].published_ns : NEVER_NS;
-    return MIN((value << STAMP_UNIT_BITS) + STAMP_PERIOD_NS,
-               heap->stamps[STAMPS_KEPT - 1].published_ns);
+    return MIN(value + STAMP_PERIOD_NS, heap->stamps[STAMPS_KEPT - 1].published_ns);
+}
+
+static bool is_same_sighting(const HeapBlock *a, const HeapBlock *b) {
+    return a->address == b->address && a->size == b->size && a->entry.bits == b->entry.bits;
 }
 
 /* The shadow shows the present. Its block held the address at `raw_ns` too if it is older.
@@ -191,7 +193,7 @@ static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThr
     if (found.start_ns > raw_ns || (logged && found.entry.logged))
         return NULL;
     HeapBlock *block = block_set_find(&process->sighted, address, 1);
-    if (!block || block->address != found.address || block->entry.bits != found.entry.bits) {
+    if (!block || !is_same_sighting(block, &found)) {
         uint64_t frames[HEAP_MOST_FRAMES];
         found.depth = shadow_frames(&process->tables, thread, found.entry.site, frames);
         block_set_add(&process->sighted, block = block_new(&found, frames));
@@ -273,7 +275,8 @@ Id heap_find_block(Heap *heap, const LiveThread *thread, uint64_t address, uint6
 
 static void publish_stamp(Heap *heap) {
     memmove(heap->stamps + 1, heap->stamps, sizeof heap->stamps - sizeof *heap->stamps);
-    heap->area->stamp = heap->stamps[0].value = clock_now_ns() >> STAMP_UNIT_BITS;
+    uint64_t now_ns = clock_now_ns(), turn = (heap->stamps[0].value + 1) % TURN_COUNT;
+    heap->area->stamp = heap->stamps[0].value = now_ns - now_ns % TURN_COUNT + turn;
     heap->stamps[0].published_ns = clock_now_ns();
 }
 
@@ -357,7 +360,7 @@ static void check_sighted(void *pid, void *value, void *state) {
         if (!block)
             break;
         if (shadow_find(&process->tables, reader, block->address, &found) &&
-            found.entry.bits == block->entry.bits)
+            is_same_sighting(block, &found))
             block->seen_ns = now_ns;
         else
             block_set_end(&process->sighted, block, now_ns);

@@ -11,6 +11,14 @@ static bool read_word(const LiveThread *thread, uint64_t address, uint64_t *word
     return read_bytes(thread, address, word, sizeof *word);
 }
 
+/* 0 if the block is large, or if it was replaced between the reading of its two entries. */
+static uint64_t block_size(const ShadowEntry entries[2]) {
+    if (entries[0].size != SIZE_FOLLOWS)
+        return entries[0].size;
+    bool matches = entries[1].size == SIZE_OF_PREVIOUS && entries[1].turn == entries[0].turn;
+    return matches ? entries[1].site : 0;
+}
+
 bool shadow_find(const HeapTables *tables, const LiveThread *thread, uint64_t address,
                  HeapBlock *block) {
     enum { BATCH = 512, REGION_BYTES = 1 << SHADOW_REGION_BITS };
@@ -22,21 +30,22 @@ bool shadow_find(const HeapTables *tables, const LiveThread *thread, uint64_t ad
         return false;
     /* Only the nearest block that begins at or before the address can hold it. */
     uint64_t end = (address % REGION_BYTES >> bits) + 1;
-    uint64_t first = end - MIN(end, (1u << SHADOW_SIZE_BITS >> bits) + 1);
+    uint64_t first = end - MIN(end, (SMALL_BYTES >> bits) + 1);
     while (end > first) {
-        ShadowEntry entries[BATCH];
-        size_t count = MIN(end - first, BATCH), size = count * sizeof *entries;
+        ShadowEntry entries[BATCH + 1];
+        size_t count = MIN(end - first, BATCH), size = (count + 1) * sizeof *entries;
         end -= count;
         if (!read_bytes(thread, region + end * sizeof *entries, entries, size))
             return false;
         while (count--) {
             ShadowEntry entry = entries[count];
             uint64_t start = (address - address % REGION_BYTES + ((end + count) << bits)) |
-                             (uint64_t)entry.word << 3;
-            if (!entry.bits || start > address)
+                             (uint64_t)entry.half << 4;
+            if (!entry.bits || entry.size == SIZE_OF_PREVIOUS || start > address)
                 continue;
-            *block = (HeapBlock){.address = start, .size = entry.size, .entry = entry};
-            return address - start < entry.size;
+            *block =
+                (HeapBlock){.address = start, .size = block_size(&entries[count]), .entry = entry};
+            return address - start < block->size;
         }
     }
     return false;

@@ -106,6 +106,9 @@ static void cut_at(char *text, const char *end) {
 }
 
 char *symbol_source_name(const char *symbol) {
+    /* The C library's own alias of a function, which may be its only symbol. */
+    if (g_str_has_prefix(symbol, "__GI_"))
+        symbol += strlen("__GI_");
     g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
     cut_at(name, find_outlined_suffix(name));
     cut_at(name, find_clone_suffix(name));

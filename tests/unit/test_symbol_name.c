@@ -7,6 +7,7 @@ TEST(symbols_get_their_source_names) {
     static const char *const cases[][2] = {
         {"main", "main"},
         {"pthread_mutex_lock@@GLIBC_2.2.5", "pthread_mutex_lock"},
+        {"__GI___tunables_init", "__tunables_init"},
         {"solve.constprop.0.isra.0", "solve"},
         {"solve.part.0.cold", "solve"},
         {"solve.lto_priv.1", "solve"},

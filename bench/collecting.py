@@ -1,16 +1,16 @@
 """What collecting costs the program, the user and the disk."""
+import statistics
 import subprocess
 import time
 
-from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, medians, megabytes, perf_record,
-                     printed, ptu_collect, run, seconds, show, slowdowns, summary)
+from measure import (PERF_REPORT, PERF_WHOLE_STACKS, Command, held, medians, megabytes, perf_record,
+                     printed, ptu_collect, run, seconds, show, sliced_seconds, slowdowns, summary)
 from recordings import COMPILE, SOLVER, compile_recording, many_units, solver_recording
 
 MALLOC_HEAVY = ["env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
-                "import ast, inspect, time, typing\n"
-                "source, start = inspect.getsource(typing), time.monotonic()\n"
-                "for _ in range(100): ast.dump(ast.parse(source))\n"
-                "print(time.monotonic() - start)"]
+                "import ast, inspect, typing\n"
+                "source = inspect.getsource(typing)\n"
+                "for _ in range(100): ast.dump(ast.parse(source))"]
 
 
 def overhead() -> None:
@@ -54,12 +54,15 @@ def locks() -> None:
 
 
 def memory() -> None:
-    """`-a memory` on python3 with every object from malloc"""
-    command = ptu_collect(MALLOC_HEAVY, options=["-a", "memory"])
-    slower, = slowdowns(MALLOC_HEAVY, [command], 15)
-    show("slow-down", f"{slower:.1f}%", "at most 10%", slower <= 10)
-    alone, ptu = (run(each).peak_megabytes for each in (MALLOC_HEAVY, command))
-    show("largest process, alone and under ptu", f"{alone:.0f} MB, {ptu:.0f} MB")
+    """`-a memory` on python3 with every object from malloc, and on clang++"""
+    for name, program in (("python3", MALLOC_HEAVY), ("clang++", COMPILE)):
+        pair = [held(program), ptu_collect(held(program), options=["-a", "memory"])]
+        rounds = (sliced_seconds(pair) for _ in range(15))
+        slower = statistics.median(100 * (ptu / alone - 1) for alone, ptu in rounds)
+        show(f"{name}: slow-down", f"{slower:.1f}%", "at most 10%", slower <= 10)
+        alone, ptu = (run(each).peak_megabytes
+                      for each in (program, ptu_collect(program, options=["-a", "memory"])))
+        show(f"{name}: peak memory, alone and under ptu", f"{alone:.0f} MB, {ptu:.0f} MB")
 
 
 def calls() -> None:

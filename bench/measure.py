@@ -3,13 +3,17 @@
 Every part runs as an ordinary user on two CPUs, in a scratch folder, with ptu, the samples and the
 benchmark's programs on PATH.
 """
+import contextlib
 import json
 import os
 import resource
+import select
+import signal
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Callable, Sequence
 
 Command = Sequence[str]
@@ -68,6 +72,39 @@ def slowdowns(alone: Command, others: Sequence[Command], rounds: int) -> list[fl
     table = in_turns([alone, *others], printed, rounds)
     return [statistics.median(100 * (row[column] / row[0] - 1) for row in table)
             for column in range(1, len(others) + 1)]
+
+
+def sliced_seconds(commands: Sequence[Command]) -> list[float]:
+    """How long the programs run when they take turns of 50 ms, which meet the same noise far more
+    nearly than whole runs do. Each command must start its program through `held`."""
+    processes = [subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                  stderr=subprocess.DEVNULL) for command in commands]
+    running = {}
+    for place, process in enumerate(processes):
+        assert process.stdout
+        pid = int(process.stdout.readline())
+        running[place] = os.pidfd_open(pid)
+        while Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "T":
+            time.sleep(0.001)
+    totals = [0.0] * len(commands)
+    while running:
+        for place, program in list(running.items()):
+            start = time.monotonic()
+            with contextlib.suppress(ProcessLookupError):  # it may end at any moment
+                signal.pidfd_send_signal(program, signal.SIGCONT)
+                select.select([program], [], [], 0.05)
+                signal.pidfd_send_signal(program, signal.SIGSTOP)
+            totals[place] += time.monotonic() - start
+            if select.select([program], [], [], 0)[0]:
+                os.close(running.pop(place))
+                if processes[place].wait():
+                    raise SystemExit(f"{' '.join(commands[place])} failed")
+    return totals
+
+
+def held(command: Command) -> Command:
+    """Prints its process id, and stops before it runs `command`."""
+    return ["sh", "-c", 'echo $$; kill -STOP $$; exec "$@" >/dev/null', "sh", *command]
 
 
 def seconds(outcome: Outcome) -> float:

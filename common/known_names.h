@@ -3,6 +3,8 @@
 
 #include "common/experiment/experiment.h"
 
+#define AGENT_LIBRARY "libptu-agent.so"
+
 /* A pattern is literal but for a `*` at its end, or at both its ends. */
 bool name_matches_pattern(const char *name, const char *pattern);
 /* `patterns` ends with NULL. */

@@ -1,6 +1,21 @@
 #include "analyzer/data/lifetimes.h"
 
+#include "analyzer/data/data_names.h"
 #include "common/arithmetic.h"
+
+LifeSpan *variable_life_spans(const Profile *profile) {
+    const DataNames *names = data_names_of(profile);
+    LifeSpan *spans = g_new0(LifeSpan, names->variables.count);
+    FOR_EACH_RECORD (life, profile->experiment->lifetimes) {
+        LifeSpan *span = &spans[names->objects[life->object].variable];
+        if (!span->known)
+            *span = (LifeSpan){.known = true, .freed = true, .start_ns = life->start_ns};
+        span->freed &= life->freed;
+        span->start_ns = MIN(span->start_ns, life->start_ns);
+        span->end_ns = MAX(span->end_ns, life->end_ns);
+    }
+    return spans;
+}
 
 static gint lifetime_order(gconstpointer left, gconstpointer right) {
     const Lifetime *a = left, *b = right;

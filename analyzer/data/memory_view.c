@@ -3,6 +3,7 @@
 #include "analyzer/data/fields.h"
 #include "analyzer/data/footprints.h"
 #include "analyzer/data/layout.h"
+#include "analyzer/data/lifetimes.h"
 #include "analyzer/data/line_rows.h"
 #include "analyzer/data/sharing.h"
 #include "analyzer/key_cells.h"
@@ -88,12 +89,18 @@ static uint32_t variable_key(void *names, const Sample *sample) {
 
 static void report_variables(Report *report) {
     add_columns(report, &(Column){"variable", "Variable", COLUMN_KEY}, 1);
+    table_add_column(report->table, "alive_from_seconds", "Alive from", COLUMN_OPTIONAL);
+    table_add_column(report->table, "alive_until_seconds", "Until", COLUMN_OPTIONAL);
+    g_autofree LifeSpan *spans = variable_life_spans(report->profile);
     gather(report, GROUP_BY_KEY, variable_key, (void *)report->names);
     FOR_EACH_FOOTPRINT (footprint, report) {
         const char *name = report->names->variables.at[footprint->key].name;
         table_add_row(report->table)->target = target_variable(report->table, name);
         table_put(report->table, cell_text(name));
         put_measures(report, footprint);
+        const LifeSpan *span = &spans[footprint->key];
+        table_put(report->table, cell_if(span->known, cell_nanoseconds(span->start_ns)),
+                  cell_if(span->freed, cell_nanoseconds(span->end_ns)));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "collector/access/data_source.h"
 #include "collector/access/finder.h"
 #include "collector/access/objects.h"
+#include "common/known_names.h"
 
 static void *access_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
                            GError **error G_GNUC_UNUSED) {
@@ -57,6 +58,12 @@ static FoundAccess precise_access(Recorder *recorder, const LiveThread *thread,
     return found;
 }
 
+/* The agent's tables are none of the program's data, even if threads contend for them. */
+static bool is_in_agent(const LiveThread *thread, uint64_t instruction) {
+    const Mapping *code = address_space_find(thread->process->space, instruction);
+    return code && name_matches_pattern(path_last_part(code->path), AGENT_LIBRARY "*");
+}
+
 static bool access_sample(void *state, LiveThread *thread, const RawRecord *record, Sample *sample,
                           uint64_t *leaf) {
     Recorder *recorder = state;
@@ -68,7 +75,7 @@ static bool access_sample(void *state, LiveThread *thread, const RawRecord *reco
         *leaf = found.instruction;
     } else if (type == EVENT_MEMORY)
         found = precise_access(recorder, thread, &record->sample, sample);
-    if (found.located) {
+    if (found.located && !is_in_agent(thread, *leaf)) {
         sample->address = found.address;
         sample->size = found.size;
         sample->flags |= found.flags;

@@ -58,6 +58,7 @@ void *agent_map(size_t size) {
 EXPORTED int dlclose(void *library) {
     int saved_errno = errno;
     timer_before_unload();
+    heap_before_unload();
     errno = saved_errno;
     int result = NEXT(dlclose)(library);
     timer_after_unload();

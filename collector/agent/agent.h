@@ -38,5 +38,6 @@ void timer_start(void *area);
 void heap_start(void *area);
 void calls_start(void *area);
 
-/* Tells the collector that other code may now take the addresses of a library. */
+/* Around dlclose, by which other code may take the addresses of a library. */
+void heap_before_unload(void);
 void heap_after_unload(void);

@@ -127,7 +127,8 @@ static ShadowEntry *make_entry(const void *block) {
 HOT ShadowEntry pack(const void *block, uint32_t size, uint64_t stamp, uint32_t site) {
     enum { SITE_SHIFT = TURN_BITS + 1, SIZE_SHIFT = SITE_SHIFT + SITE_BITS };
     uint32_t half = (uint32_t)(uintptr_t)block >> 4 << (SIZE_SHIFT + SIZE_BITS);
-    return (ShadowEntry){.bits = stamp % TURN_COUNT | site << SITE_SHIFT | size << SIZE_SHIFT | half};
+    return (ShadowEntry){.bits =
+                             stamp % TURN_COUNT | site << SITE_SHIFT | size << SIZE_SHIFT | half};
 }
 
 /* The collector may read an entry at any moment. */
@@ -348,10 +349,15 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     return block;
 }
 
+void heap_before_unload(void) {
+    if (hooks.area)
+        heap_sites_before_unload();
+}
+
 void heap_after_unload(void) {
     if (!hooks.area)
         return;
-    heap_sites_forget_frames();
+    heap_sites_after_unload();
     send_death(HEAP_UNLOAD, NULL, 0);
 }
 
@@ -376,8 +382,10 @@ static void enter_child(void) {
     pid_t parent_pid = getppid();
     if (!parent_pid)
         hooks.area = NULL;
-    if (hooks.area)
-        send_start(hooks.area, parent_pid);
+    if (!hooks.area)
+        return;
+    heap_sites_start(hooks.area);
+    send_start(hooks.area, parent_pid);
 }
 
 /* An allocator in the executable, or preloaded in front of the agent, gets the calls instead. */

@@ -20,7 +20,7 @@ enum {
     SMALL_BYTES = 16 << 10,
     SIZE_BITS = 7,
     /* The last two values of an entry's `size`. A block too long for the others has a second entry,
-     * within its own bytes, whose `site` is the size. That is left behind when the block dies. */
+     * within its own bytes, whose `site` is the size. free() does not clear that one. */
     SIZE_FOLLOWS = (1 << SIZE_BITS) - 2,
     SIZE_OF_PREVIOUS,
     /* A stamp is a time in nanoseconds, but for its last bits, which count the stamps in turn. */
@@ -41,7 +41,7 @@ typedef struct {
 } HeapArea;
 
 static inline uint32_t answer_place(uint64_t address) {
-    return address % ANSWER_COUNT;
+    return hash_number(address) % ANSWER_COUNT;
 }
 
 /* Whose code a return address is in. */
@@ -53,6 +53,7 @@ typedef struct {
     _Atomic uint64_t key;
     _Atomic uint32_t frame;  /* of the function that makes the call */
     uint8_t owner;           /* an Owner */
+    uint8_t asked;           /* 1 more than the turn in which the collector last was */
     _Atomic uint16_t logged; /* small blocks from here that are alive and logged */
 } HeapSite;
 

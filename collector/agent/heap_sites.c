@@ -16,12 +16,19 @@ HeapSite heap_sites[SITE_COUNT];
 static HeapArea *area;
 static _Atomic int chain_sites_left = FIRST_CHAIN_SITES;
 static _Atomic uint64_t ration_stamp;
+static atomic_int unloading;
 
 void heap_sites_start(HeapArea *shared) {
     area = shared;
+    unloading = 0;
 }
 
-void heap_sites_forget_frames(void) {
+void heap_sites_after_unload(void) {
+    unloading--;
+}
+
+void heap_sites_before_unload(void) {
+    unloading++;
     for (HeapSite *site = heap_sites; site < heap_sites + SITE_COUNT; site++)
         if (site->frame != UNKNOWN_FRAME)
             site->frame = UNKNOWN_FRAME;
@@ -36,7 +43,12 @@ static bool take_ration(void) {
     return chain_sites_left > 0 && chain_sites_left-- > 0;
 }
 
-static void ask_about(uint64_t address) {
+/* Once with each stamp, since a question may be lost and an answer overwritten. */
+static void ask_about(HeapSite *call, uint64_t address) {
+    uint8_t turn = area->stamp % TURN_COUNT + 1;
+    if (call->asked == turn)
+        return;
+    call->asked = turn;
     BlockMessage *message = mailbox_claim(&area->mailbox, HEAP_ASK, sizeof *message);
     if (message) {
         message->address = address;
@@ -55,9 +67,7 @@ static inline uint32_t find_site(uint32_t callee, uint64_t address) {
             continue;
         if (callee >= CALL_SITE_COUNT && !take_ration())
             return 0;
-        if (atomic_compare_exchange_strong(&heap_sites[site].key, &present, key) && !callee)
-            ask_about(address);
-        if (!present || present == key)
+        if (atomic_compare_exchange_strong(&heap_sites[site].key, &present, key) || present == key)
             return site;
     }
     return 0;
@@ -101,9 +111,15 @@ static __attribute__((noinline)) uint32_t measure_frame(const uint64_t *start) {
            (pointer == frame_pointer_of(end) ? KEEPS_FRAME_POINTER : 0);
 }
 
+static uint32_t remember_frame(HeapSite *site, uint32_t shape) {
+    if (unloading <= 0 && site->frame != shape)
+        site->frame = shape;
+    return shape;
+}
+
 static uint32_t learn_frame(HeapSite *call, const uint64_t *frame) {
     uint32_t shape = call->frame;
-    return shape == UNKNOWN_FRAME ? call->frame = measure_frame(frame) : shape;
+    return shape == UNKNOWN_FRAME ? remember_frame(call, measure_frame(frame)) : shape;
 }
 
 /* The Site of the one call that `frame` returns to, with its owner if that has been told. */
@@ -117,19 +133,22 @@ static HeapSite *study_call(const uint64_t *frame) {
         uint64_t answer = area->answers[answer_place(address)];
         if (answer >> OWNER_BITS == address)
             call->owner = answer % (1 << OWNER_BITS);
+        else
+            ask_about(call, address);
     }
     return call;
 }
 
-/* A chain keeps a copy of what is known of its outermost call, so that a step is one lookup. */
-static void study_chain(HeapSite *chain, const uint64_t *frame) {
+/* A chain keeps a copy of what is known of its outermost call, so that a step is one lookup. Gives
+ * the frame's shape, or LAST_FRAME if the walk ends here. */
+static uint32_t study_chain(HeapSite *chain, const uint64_t *frame) {
     HeapSite *call = study_call(frame);
     if (!call)
-        return;
+        return LAST_FRAME;
     if (call->owner != OWNER_UNKNOWN)
         chain->owner = call->owner;
-    if (chain->owner != OWNER_PROGRAM && chain->frame == UNKNOWN_FRAME)
-        chain->frame = learn_frame(call, frame);
+    return chain->owner == OWNER_PROGRAM ? LAST_FRAME
+                                         : remember_frame(chain, learn_frame(call, frame));
 }
 
 uint32_t heap_sites_walk(const uint64_t *frame) {
@@ -140,12 +159,12 @@ uint32_t heap_sites_walk(const uint64_t *frame) {
         if (!longer)
             break;
         HeapSite *site = &heap_sites[chain = longer];
-        if (site->owner == OWNER_UNKNOWN ||
-            (site->owner == OWNER_RUNTIME && site->frame == UNKNOWN_FRAME))
-            study_chain(site, frame);
         if (site->owner == OWNER_PROGRAM)
             break;
-        frame = outer_frame(site->frame, frame, innermost);
+        uint32_t shape = site->frame;
+        if (site->owner == OWNER_UNKNOWN || shape == UNKNOWN_FRAME)
+            shape = study_chain(site, frame);
+        frame = outer_frame(shape, frame, innermost);
     }
     return chain;
 }

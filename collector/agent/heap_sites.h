@@ -13,16 +13,20 @@
 enum { CALL_SITE_COUNT = SITE_COUNT / 2 };
 extern HeapSite heap_sites[SITE_COUNT] __attribute__((visibility("hidden")));
 
-/* A Site's `frame` is one of the first two, or a size in bytes, perhaps with the third. */
+/* A Site's `frame` is UNKNOWN_FRAME, LAST_FRAME, or a size in bytes and perhaps
+ * KEEPS_FRAME_POINTER. */
 enum {
     UNKNOWN_FRAME = 0,
     LAST_FRAME = 2, /* no caller can be found by a fixed distance */
     KEEPS_FRAME_POINTER = 1,
 };
 
+/* After every exec and fork. */
 void heap_sites_start(HeapArea *area);
-/* For when other code may come to lie at the same addresses. */
-void heap_sites_forget_frames(void);
+/* Other code may take a library's addresses before dlclose has even returned, so all frames are
+ * forgotten at the first of these, and none is remembered until the second. */
+void heap_sites_before_unload(void);
+void heap_sites_after_unload(void);
 
 /* The Site of the outermost call that matters; 0 if the table is full. */
 uint32_t heap_sites_walk(const uint64_t *frame);
@@ -62,7 +66,7 @@ HOT const uint64_t *outer_frame(uint32_t shape, const uint64_t *frame, const uin
 /* What heap_sites_walk gives, for most calls straight from the program's own code. */
 HOT bool heap_sites_recall_call(const uint64_t *frame, uint64_t *site) {
     uint64_t address = frame_return_address(frame);
-    const HeapSite *call = &heap_sites[*site = site_place(0, address)];
+    const HeapSite *call = &heap_sites[ *site = site_place(0, address)];
     return LIKELY(call->key == address) && LIKELY(call->owner == OWNER_PROGRAM);
 }
 

@@ -362,7 +362,7 @@ static void check_sighted(void *pid, void *value, void *state) {
         if (shadow_find(&process->tables, reader, block->address, &found) &&
             is_same_sighting(block, &found))
             block->seen_ns = now_ns;
-        else
+        else if (shadow_is_readable(&process->tables, reader))
             block_set_end(&process->sighted, block, now_ns);
     }
 }

@@ -9,8 +9,8 @@ static const char *const runtime_functions[] = {
     "_ZN9__gnu_cxx*", "_gfortran*", "_ZN5alloc*", "__rust_*", "__rdl_*", NULL,
 };
 
-/* These of them only call the program's own function, which is often inlined into them. */
-static const char *const invoking_functions[] = {"_ZNSt6thread11_State_impl*", NULL};
+/* But this of std::thread only calls the program's function, which is often inlined into it. */
+#define THREAD_BODY "*E6_M_runEv*"
 
 bool is_own_code(AddressSpace *space, uint64_t address) {
     const Mapping *code = address_space_find(space, address);
@@ -22,5 +22,5 @@ bool is_own_code(AddressSpace *space, uint64_t address) {
     return !code->binary ||
            !symbols_find_code(binary_symbols(code->binary), address - code->bias, &symbol) ||
            !name_matches(symbol.name, runtime_functions) ||
-           name_matches(symbol.name, invoking_functions);
+           name_matches_pattern(symbol.name, THREAD_BODY);
 }

@@ -11,6 +11,11 @@ static bool read_word(const LiveThread *thread, uint64_t address, uint64_t *word
     return read_bytes(thread, address, word, sizeof *word);
 }
 
+bool shadow_is_readable(const HeapTables *tables, const LiveThread *thread) {
+    uint64_t region;
+    return read_word(thread, (uintptr_t)tables->regions, &region);
+}
+
 /* 0 if the block is large, or if it was replaced between the reading of its two entries. */
 static uint64_t block_size(const ShadowEntry entries[2]) {
     if (entries[0].size != SIZE_FOLLOWS)

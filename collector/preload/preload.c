@@ -8,8 +8,7 @@
 
 #include "collector/agent/program.h"
 #include "common/error.h"
-
-#define LIBRARY_NAME "libptu-agent.so"
+#include "common/known_names.h"
 
 const char *preload_obstacle(const Launch *launch) {
     if (!launch)
@@ -30,13 +29,13 @@ char *preload_library_path(GError **error) {
     if (!self)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(self);
-    const char *places[] = {LIBRARY_NAME, "../lib/ptu/" LIBRARY_NAME};
+    const char *places[] = {AGENT_LIBRARY, "../lib/ptu/" AGENT_LIBRARY};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *path = g_canonicalize_filename(places[i], folder);
         if (access(path, R_OK) == 0)
             return g_steal_pointer(&path);
     }
-    (void)failure(error, LIBRARY_NAME " is neither in %s nor in ../lib/ptu: install ptu again",
+    (void)failure(error, AGENT_LIBRARY " is neither in %s nor in ../lib/ptu: install ptu again",
                   folder);
     return NULL;
 }
@@ -47,7 +46,7 @@ static char *preloadable_path(const char *library, GError **error) {
     if (!strpbrk(library, " :$"))
         return g_strdup(library);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, library, -1);
-    g_autofree char *link = g_strdup_printf("/tmp/%u-%.16s-" LIBRARY_NAME, geteuid(), hash);
+    g_autofree char *link = g_strdup_printf("/tmp/%u-%.16s-" AGENT_LIBRARY, geteuid(), hash);
     struct stat status;
     if (symlink(library, link) == 0 ||
         (errno == EEXIST && lstat(link, &status) == 0 && status.st_uid == geteuid()))

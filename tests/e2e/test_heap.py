@@ -53,9 +53,9 @@ def test_every_origin_is_named_with_cpu_timers():
 
 def test_library_containers_go_by_the_programs_line():
     source = "agent/containers.cpp"
-    for flags in (["-O0"], ["-O2"], ["-static-libstdc++"]):
+    for flags in (["-O0"], ["-O2"], ["-fno-omit-frame-pointer"], ["-static-libstdc++"]):
         collect(build(source, *flags), options=MEMORY)
-        assert_all_named(source, "new", "vector", "make_shared", "string", "list")
+        assert_all_named(source, "new", "vector", "make_shared", "string", "list", "left", "right")
 
 
 def test_fortran_allocate():
@@ -81,6 +81,40 @@ def test_preloaded_allocator_stays_in_use():
     if not library:
         raise Skip("jemalloc is not installed")
     check_crowd(env={"LD_PRELOAD": library})
+
+
+@plain_only
+def test_blocks_of_every_small_size():
+    collect(build(BLOCKS), "sizes", options=MEMORY)
+    assert_named_in("use_even", "even size", 0.9)
+    assert_named_in("use_odd", "odd size", 0.9)
+
+
+def test_lifetimes():
+    collect(build(BLOCKS), "lives", options=MEMORY)
+    kept, brief = (next(row for row in rows("memory") if tagged(BLOCKS, tag) in row["variable"])
+                   for tag in ("kept", "brief"))
+    assert kept["alive_until_seconds"] is None
+    assert brief["alive_from_seconds"] > kept["alive_from_seconds"] + 0.19
+    assert brief["alive_until_seconds"] > brief["alive_from_seconds"] + 0.19
+
+
+def test_the_agents_tables_are_not_the_programs_data():
+    collect(build(BLOCKS), "neighbours", options=MEMORY)
+    assert any(row["module"] == "libptu-agent.so" and row["self_samples"]
+               for row in rows("hotspots"))
+    modules = {row["module"] for row in rows("memory", "--by", "function")}
+    assert "libc.so.6" in modules and "libptu-agent.so" not in modules, modules
+
+
+def test_frames_are_learned_anew_after_dlclose():
+    plugins = [build("agent/allocating_plugin.c", "-shared", "-fPIC", f"-DFRAME_BYTES={size}",
+                     "-fno-stack-clash-protection") for size in (4 << 20, 256)]
+    places = collect(build("unwind/loader.cpp"), "turns", *plugins, options=MEMORY).stdout.split()
+    if len(set(places)) > 1:
+        raise Skip("the loader put the libraries at different addresses")
+    assert_all_named("agent/allocating_plugin.c", "copy")
+    collect(build("unwind/loader.cpp"), "storm", *plugins, options=MEMORY)
 
 
 def test_short_lived_blocks_keep_their_own_names():

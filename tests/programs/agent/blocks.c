@@ -68,6 +68,60 @@ static void crowd(void) {
     usleep(200000);
 }
 
+/* Sizes on each side of what one entry of the shadow holds, where longer blocks lay before. */
+static void sizes(void) {
+    enum { COUNT = 6, OLD_COUNT = 400 };
+    static const size_t bytes[COUNT] = {1, 125, 126, 127, 128, 16383};
+    static char *old[OLD_COUNT], *even[COUNT], *odd[COUNT];
+    storm(100000);
+    for (int i = 0; i < OLD_COUNT; i++)
+        old[i] = malloc(1100);
+    for (int i = 0; i < OLD_COUNT; i++)
+        free(old[i]);
+    for (int i = 0; i < COUNT; i++) {
+        even[i] = malloc(bytes[i]); /* even size */
+        odd[i] = malloc(bytes[i]);  /* odd size */
+    }
+    usleep(100000);
+    for (int i = 0; i < COUNT; i++) {
+        use_even(even[i] + bytes[i] - 1, 0.05);
+        use_odd(odd[i], 0.05);
+    }
+    usleep(200000);
+}
+
+static void lives(void) {
+    char *kept = malloc(1 << 20); /* kept */
+    use_even(kept, 0.2);
+    char *brief = malloc(1 << 20); /* brief */
+    use_odd(brief, 0.2);
+    free(brief);
+    use_even(kept, 0.2);
+}
+
+enum { NEIGHBOURS = 4 };
+
+static void *renew(void *argument) {
+    void *volatile *blocks = argument;
+    for (double stop = thread_seconds() + 0.4; thread_seconds() < stop;)
+        for (int turn = 0; turn < 50000; turn++) {
+            free(blocks[turn % NEIGHBOURS]);
+            blocks[turn % NEIGHBOURS] = malloc(248);
+        }
+    return NULL;
+}
+
+/* Two threads reuse blocks that lie side by side: they share no line, but their entries do. */
+static void neighbours(void) {
+    static _Alignas(128) void *blocks[2][16];
+    for (int i = 0; i < 2 * NEIGHBOURS; i++)
+        blocks[i % 2][i / 2] = malloc(248);
+    pthread_t other;
+    pthread_create(&other, NULL, renew, blocks[0]);
+    renew(blocks[1]);
+    pthread_join(other, NULL);
+}
+
 /* Two lines get the same memory in turn. */
 static void reuse(double seconds, long noise) {
     for (double stop = thread_seconds() + 0.6; thread_seconds() < stop;) {
@@ -118,6 +172,12 @@ int main(int argc, char **argv) {
         origins();
     else if (strcmp(name, "crowd") == 0)
         crowd();
+    else if (strcmp(name, "sizes") == 0)
+        sizes();
+    else if (strcmp(name, "lives") == 0)
+        lives();
+    else if (strcmp(name, "neighbours") == 0)
+        neighbours();
     else if (strcmp(name, "reuse") == 0)
         reuse(0.001, 0);
     else if (strcmp(name, "reuse-in-storm") == 0) {

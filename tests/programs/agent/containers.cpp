@@ -27,4 +27,13 @@ int main() {
         nodes.push_back(i); /* list */
     use(&nodes.back());
     use(&nodes.front());
+    // By the last turn the chains of calls are known, and too many for these blocks to be logged.
+    std::vector<std::string> left(100000), right(left.size());
+    for (double end = thread_seconds() + 0.2; thread_seconds() < end;)
+        for (size_t i = 0; i < left.size(); i++) {
+            left[i] = std::string(30, 'l');   /* left */
+            right[i] = std::string(300, 'r'); /* right */
+        }
+    use(left.back().data());
+    use(right.back().data());
 }

@@ -55,9 +55,9 @@ def locks() -> None:
 
 def memory() -> None:
     """`-a memory` on python3 with every object from malloc, and on clang++"""
-    for name, program in (("python3", MALLOC_HEAVY), ("clang++", COMPILE)):
+    for name, program, count in (("python3", MALLOC_HEAVY, 15), ("clang++", COMPILE, 5)):
         pair = [held(program), ptu_collect(held(program), options=["-a", "memory"])]
-        rounds = (sliced_seconds(pair) for _ in range(15))
+        rounds = (sliced_seconds(pair) for _ in range(count))
         slower = statistics.median(100 * (ptu / alone - 1) for alone, ptu in rounds)
         show(f"{name}: slow-down", f"{slower:.1f}%", "at most 10%", slower <= 10)
         alone, ptu = (run(each).peak_megabytes

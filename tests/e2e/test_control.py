@@ -38,7 +38,7 @@ def test_attach_takes_present_and_future_threads():
 
 def test_attach_to_a_thread_names_its_process():
     with server() as process:
-        thread = max(set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)})
+        thread = os.listdir(f"/proc/{process.pid}/task")[1]  # oldest first; later ones soon end
         assert f"its process, {process.pid}" in run("ptu", "collect", "-p", thread, status=1).stderr
 
 

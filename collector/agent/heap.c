@@ -109,6 +109,13 @@ HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
     return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> hooks.granule_bits);
 }
 
+/* NULL would have an entry beside a heap at low addresses, and all threads would contend for it. */
+HOT bool find_entry(const void *block, ShadowEntry **entry) {
+    ShadowEntry *region = *region_of(block);
+    *entry = entry_in(region, block);
+    return LIKELY(region) && LIKELY(block);
+}
+
 /* With room for the size of a block in the last granule. */
 static size_t region_bytes(void) {
     return ((1 << SHADOW_REGION_BITS >> hooks.granule_bits) + 1) * sizeof(ShadowEntry);
@@ -205,10 +212,8 @@ static __attribute__((noinline)) void *add_slowly(void *block, size_t size, cons
 /* Whether a small block needs no more than its entry: its region has a shadow, and the thread has
  * logged its fill with the present `stamp`. */
 HOT bool is_routine(const void *block, ShadowEntry **entry, uint64_t *stamp) {
-    ShadowEntry *region = *region_of(block);
-    *entry = entry_in(region, block);
     *stamp = atomic_load_explicit(&hooks.area->stamp, memory_order_relaxed);
-    return LIKELY(region) && LIKELY(*stamp == thread.spent_stamp);
+    return find_entry(block, entry) && LIKELY(*stamp == thread.spent_stamp);
 }
 
 static __attribute__((noinline)) void *add_walking(void *block, size_t size, const uint64_t *frame,
@@ -242,10 +247,10 @@ HOT void *add_block(void *block, size_t size, const uint64_t *frame) {
 }
 
 HOT void remove_block(const void *block) {
-    ShadowEntry *region = *region_of(block);
-    if (!region)
+    ShadowEntry *entry;
+    if (!find_entry(block, &entry))
         return;
-    ShadowEntry *entry = entry_in(region, block), old = *entry;
+    ShadowEntry old = *entry;
     store(entry, (ShadowEntry){0});
     if (UNLIKELY(old.logged))
         log_death(block, old);
@@ -272,8 +277,8 @@ static __attribute__((noinline)) void free_slowly(void *block) {
 EXPORTED void free(void *block) {
     if (UNLIKELY(!hooks.area))
         return hooks.saw_free ? hooks.free(block) : free_slowly(block);
-    ShadowEntry *region = *region_of(block), *entry = entry_in(region, block);
-    if (LIKELY(region)) {
+    ShadowEntry *entry;
+    if (find_entry(block, &entry)) {
         if (UNLIKELY(entry->logged))
             return free_slowly(block);
         store(entry, (ShadowEntry){0});

@@ -57,18 +57,25 @@ static bool are_rivals(const Series *series, const Touch *a, const Touch *b) {
     return a->thread != b->thread && !same_cpu && !memory_was_reused(series->profile, a, b);
 }
 
+/* With a write at only one of its ends, a trip may span no more than the change from a phase in
+ * which one thread writes to one in which all read. */
+typedef enum { TRIP_NONE, TRIP_BESIDE_WRITE, TRIP_AMID_WRITES } Trip;
+
 /* Marks the rivals' touches between two of one thread's, if any of them all is a write. */
-static bool mark_trip(const Series *series, size_t first, size_t last) {
+static Trip mark_trip(const Series *series, size_t first, size_t last) {
     const Touch *out = series->at[first], *back = series->at[last];
-    bool found = false;
+    bool ends_write = out->flags & SAMPLE_MODIFIES && back->flags & SAMPLE_MODIFIES;
+    Trip trip = TRIP_NONE;
     for (size_t i = MAX(first + 1, last - MIN(last, LOOK_BACK)); i < last; i++) {
         const Touch *between = series->at[i];
         if ((out->flags | between->flags | back->flags) & SAMPLE_MODIFIES &&
-            are_rivals(series, between, out) && are_rivals(series, between, back))
-            *mark_of(series, out) = *mark_of(series, between) = *mark_of(series, back) = found =
-                true;
+            are_rivals(series, between, out) && are_rivals(series, between, back)) {
+            *mark_of(series, out) = *mark_of(series, between) = *mark_of(series, back) = true;
+            bool amid = ends_write || between->flags & SAMPLE_MODIFIES;
+            trip = MAX(trip, amid ? TRIP_AMID_WRITES : TRIP_BESIDE_WRITE);
+        }
     }
-    return found;
+    return trip;
 }
 
 /* The hits from `first` up to `end` are one window's. */
@@ -82,7 +89,7 @@ static unsigned count_trips(const Series *hits, size_t first, size_t end, bool *
             own--;
         if (hits->at[own]->thread == hit->thread &&
             hit->time_ns - hits->at[own]->time_ns <= LONGEST_TRIP_NS)
-            trips += mark_trip(hits, own, i);
+            trips += mark_trip(hits, own, i) != TRIP_NONE;
     }
     return trips;
 }
@@ -196,7 +203,7 @@ static bool judge_samples(const Series *samples) {
         if (visitor->samples++ &&
             sample->time_ns - samples->at[visitor->last]->time_ns <= sample->period_ns * 3 / 2) {
             visitor->continued++;
-            sandwiches += mark_trip(samples, visitor->last, i);
+            sandwiches += mark_trip(samples, visitor->last, i) == TRIP_AMID_WRITES;
         }
         visitor->last = i;
     }

@@ -100,6 +100,16 @@ TEST(neither_turns_nor_one_cpu_nor_a_cold_line) {
     assert_verdicts(experiment, "");
 }
 
+TEST(phases_that_read_what_one_thread_wrote_before) {
+    Experiment *experiment = experiment_with_addresses();
+    for (unsigned from_ms = 0; from_ms < 400; from_ms += 10) {
+        touch(experiment, 0, 2, 0, WRITE, from_ms, 5);
+        touch(experiment, 0, 3, 0, READ, from_ms + 4, 6);
+        touch(experiment, 0, 2, 0, READ, from_ms + 5, 5);
+    }
+    assert_verdicts(experiment, "");
+}
+
 TEST(watchpoints_reveal_a_side_and_refute_samples) {
     Experiment *experiment = experiment_with_addresses();
     Id tally = global(experiment, "tally", structure(experiment, "hits misses"));
@@ -268,6 +278,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_from_samples),
         cmocka_unit_test(neither_turns_nor_one_cpu_nor_a_cold_line),
+        cmocka_unit_test(phases_that_read_what_one_thread_wrote_before),
         cmocka_unit_test(watchpoints_reveal_a_side_and_refute_samples),
         cmocka_unit_test(hitm_is_evidence_and_brings_latency),
         cmocka_unit_test(processes_share_only_shared_mappings),

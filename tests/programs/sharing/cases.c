@@ -233,7 +233,7 @@ static pthread_barrier_t phase OWN_LINE;
 
 /* Both read, but only while neither writes. */
 static void phases(int side) {
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 30; round++) {
         if (!side)
             fill_slot(0);
         pthread_barrier_wait(&phase);

@@ -28,7 +28,7 @@ typedef struct {
     GHashTable *sampled_ns; /* when each LiveThread last was, if that is recent */
     Window *window;         /* NULL between windows */
     uint64_t window_end_ns;
-    unsigned surcharge; /* on the open window's cost */
+    const Suspect *suspect; /* of the latest window */
     int64_t credit_ns;
     uint64_t credited_ns;
 } Watching;
@@ -49,16 +49,21 @@ static void *watch_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
     return watching;
 }
 
-/* The collector's own work displaces one of the running threads. */
+/* The collector displaces one of the running threads while it works, but not while it waits. */
+static uint64_t worked_ns(void) {
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void charge(Watching *watching, uint64_t thread_ns, uint64_t collector_ns) {
     unsigned running = MAX(g_hash_table_size(watching->sampled_ns), 1);
-    watching->credit_ns -= watching->surcharge * (thread_ns + collector_ns / running);
+    unsigned surcharge = suspect_is_shared(watching->suspect) ? 1 : EXPLORING_SURCHARGE;
+    watching->credit_ns -= surcharge * (thread_ns + collector_ns / running);
 }
 
 static void close_window(Watching *watching) {
-    uint64_t began_ns = clock_now_ns();
+    uint64_t began_ns = worked_ns();
     uint64_t thread_ns = window_close(g_steal_pointer(&watching->window));
-    charge(watching, thread_ns, clock_now_ns() - began_ns + WAKE_COST_NS);
+    charge(watching, thread_ns, worked_ns() - began_ns + WAKE_COST_NS);
 }
 
 static void watch_record(void *state, LiveThread *thread, const RawRecord *record) {
@@ -136,14 +141,13 @@ static void open_window(Watching *watching, Suspect *suspect, uint64_t now_ns) {
     unsigned count = take_targets(targets, users, MAX_WATCHED_THREADS - !!others->len, suspect);
     unsigned room = MAX_WATCHED_THREADS - count;
     count += take_targets(targets + count, others, room, suspect);
-    watching->surcharge = suspect_is_shared(suspect) ? 1 : EXPLORING_SURCHARGE;
-    uint64_t began_ns = clock_now_ns();
+    watching->suspect = suspect;
+    uint64_t began_ns = worked_ns();
     if (has_company)
         watching->window =
             window_open(watching->recorder, suspect, targets, count, watching->hit_ns);
-    uint64_t opened_ns = clock_now_ns();
-    watching->window_end_ns = opened_ns + WINDOW_NS;
-    charge(watching, 0, opened_ns - began_ns);
+    watching->window_end_ns = clock_now_ns() + WINDOW_NS;
+    charge(watching, 0, worked_ns() - began_ns);
     suspect_begin_round(suspect, room ? (others->len + room - 1) / room : 1, now_ns);
 }
 

@@ -37,7 +37,10 @@ Window *window_open(Recorder *recorder, Suspect *suspect, const WatchTarget *tar
     for (const WatchTarget *target = targets; target < targets + count; target++) {
         Watcher watcher = {*target,
                            .aim = suspect_aim(suspect, target->thread->id, target->address)};
-        watcher.watchpoints = watchpoints_new(target->thread->tid, &watcher.aim, hit_limit);
+        /* Of a line's known reader, one hit tells all that is asked: whether it writes too. */
+        bool one_hit = !suspect->written && suspect_user(suspect, target->thread->id);
+        watcher.watchpoints =
+            watchpoints_new(target->thread->tid, &watcher.aim, one_hit ? 1 : hit_limit);
         if (watcher.watchpoints)
             window.watchers[window.count++] = watcher;
     }

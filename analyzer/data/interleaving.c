@@ -95,6 +95,34 @@ static unsigned count_trips(const Series *hits, size_t first, size_t end, bool *
 }
 
 typedef struct {
+    unsigned of_word[CACHELINE_BYTES / sizeof(uint64_t)], most;
+    size_t most_at; /* the hit with which a word first had the most */
+} WordHits;
+
+/* Each watchpoint stops at the same number of hits. After a thread's busiest has, the rest of the
+ * window would make its rarest read look as usual. */
+static void unmark_late_reads(const Series *hits, size_t first, size_t end) {
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = first; i < end; i++) {
+        const Touch *hit = hits->at[i];
+        WordHits *words = g_hash_table_lookup(threads, GUINT_TO_POINTER(hit->thread));
+        if (!words)
+            g_hash_table_insert(threads, GUINT_TO_POINTER(hit->thread),
+                                words = g_new0(WordHits, 1));
+        if (++words->of_word[hit->address % CACHELINE_BYTES / sizeof(uint64_t)] > words->most) {
+            words->most++;
+            words->most_at = i;
+        }
+    }
+    for (size_t i = first; i < end; i++) {
+        const Touch *hit = hits->at[i];
+        const WordHits *words = g_hash_table_lookup(threads, GUINT_TO_POINTER(hit->thread));
+        if (i > words->most_at && !(hit->flags & SAMPLE_MODIFIES))
+            *mark_of(hits, hit) = false;
+    }
+}
+
+typedef struct {
     Id thread;
     uint64_t last_ns, gap_ns;
 } Pace;
@@ -132,6 +160,7 @@ static WatchResult judge_hits(const Series *hits) {
         bool joint = false;
         trips += count_trips(hits, first, end, &joint);
         joint_windows += joint;
+        unmark_late_reads(hits, first, end);
     }
     if (trips >= LEAST_TRIPS && trips >= joint_windows)
         return WATCH_PROVES;

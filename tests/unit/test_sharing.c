@@ -122,6 +122,21 @@ TEST(watchpoints_reveal_a_side_and_refute_samples) {
     assert_verdicts(experiment, "");
 }
 
+/* Once thread 2's watchpoint on its own word runs out, only its rare reads of the other hit. */
+TEST(a_rare_read_is_not_made_usual_by_the_limit_on_hits) {
+    Experiment *experiment = experiment_with_addresses();
+    Id tally = global(experiment, "tally", structure(experiment, "hits misses"));
+    touch(experiment, tally, 2, 0, WRITE, 0, 100);
+    touch(experiment, tally, 3, 8, WRITE, 0, 100);
+    for (unsigned i = 0; i < 64; i++) {
+        unsigned side = i % 2, glances = !side && i >= 32;
+        experiment_add_watch_hit(
+            experiment, (WatchHit){MS + i * 5000, MS, LINE + 8 * (side | glances), 2 + side, tally,
+                                   0, side, 8, glances ? READ : WRITE, true});
+    }
+    assert_verdicts(experiment, "false | tally.hits, tally.misses | 2 | watched\n");
+}
+
 TEST(hitm_is_evidence_and_brings_latency) {
     Experiment *experiment = pair_on_tally(8, READ, 0);
     Id loads = experiment_add_event(experiment, (Event){.type = EVENT_MEMORY});
@@ -280,6 +295,7 @@ int main(void) {
         cmocka_unit_test(neither_turns_nor_one_cpu_nor_a_cold_line),
         cmocka_unit_test(phases_that_read_what_one_thread_wrote_before),
         cmocka_unit_test(watchpoints_reveal_a_side_and_refute_samples),
+        cmocka_unit_test(a_rare_read_is_not_made_usual_by_the_limit_on_hits),
         cmocka_unit_test(hitm_is_evidence_and_brings_latency),
         cmocka_unit_test(processes_share_only_shared_mappings),
         cmocka_unit_test(memory_that_is_freed_and_reused_is_not_shared),

@@ -65,7 +65,7 @@ CallTree *call_tree_new(const Selection *selection, CallTreeShape shape) {
     g_autoptr(Costs) frames = costs_of_frames(selection);
     g_autoptr(Numbering) children = numbering_new();
     g_autoptr(GArray) loops = g_array_new(false, false, sizeof(uint32_t));
-    g_autofree Id *namesakes = shape == CALL_TREE_NAMES ? find_namesakes(profile) : NULL;
+    g_autofree Id *namesakes = shape == CALL_TREE_NAMES ? find_namesakes(profile) : nullptr;
     g_autofree uint32_t *frame_nodes = g_new0(uint32_t, profile->frames.count);
     CallTree *tree = new_empty_tree(selection);
     Builder builder = {tree, profile, children, loops};
@@ -80,7 +80,7 @@ CallTree *call_tree_new(const Selection *selection, CallTreeShape shape) {
         costs_add(tree->costs, frame_nodes[id], costs_self(frames, id), costs_self(frames, id));
     }
     for (uint32_t node = tree->nodes->len - 1; node > 0; node--)
-        costs_add(tree->costs, call_tree_node(tree, node)->parent, NULL,
+        costs_add(tree->costs, call_tree_node(tree, node)->parent, nullptr,
                   costs_total(tree->costs, node));
     return tree;
 }
@@ -108,7 +108,7 @@ static void advance(Inversion *inversion, uint32_t from, uint32_t leaf) {
         g_array_set_size(inversion->first_walkers, *child + 1);
     }
     const Cost *cost = costs_self(inversion->original->costs, leaf);
-    costs_add(inversion->inverted->costs, *child, cost, from ? cost : NULL);
+    costs_add(inversion->inverted->costs, *child, cost, from ? cost : nullptr);
     uint32_t *first = &g_array_index(inversion->first_walkers, uint32_t, *child);
     *walker = (Walker){.at = caller->parent, .next = *first};
     *first = leaf;
@@ -143,7 +143,7 @@ CallTree *call_tree_invert(const CallTree *tree) {
     }
     g_autoptr(Costs) functions = costs_by_function(selection);
     for (uint32_t root = 1; root < inverted->nodes->len; root++)
-        costs_add(inverted->costs, root, NULL,
+        costs_add(inverted->costs, root, nullptr,
                   costs_total(functions, call_tree_node(inverted, root)->function));
     for (uint32_t node = 1; node < inverted->nodes->len; node++)
         add_callers(&inversion, node);

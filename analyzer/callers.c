@@ -14,7 +14,7 @@ static uint32_t caller_key(const Profile *profile, const Frame *frame, void *nam
     return frame->parent && is_call(named, frame->function, caller) ? caller : NO_KEY;
 }
 
-static uint32_t self_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame, void *named) {
+static uint32_t self_key(const Profile *, const Frame *frame, void *named) {
     return ((const bool *)named)[frame->function] ? frame->function : NO_KEY;
 }
 
@@ -46,7 +46,7 @@ static Table *build_callers(const Selection *selection, GError **error) {
     };
     g_autofree bool *named = g_new0(bool, selection->experiment->functions.count);
     if (!functions_match(selection->profile, selection->query->function, named, error))
-        return NULL;
+        return nullptr;
     Table *table = table_new();
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(table, selection, COSTS_TOTAL_FIRST);

@@ -8,7 +8,7 @@ typedef struct {
     int time, cycles, instructions;
 } KnownEvents;
 
-/* `names` ends with NULL. Modifiers after a colon make no difference. */
+/* `names` ends with null. Modifiers after a colon make no difference. */
 static bool is_named(const char *name, const char *const *names) {
     size_t length = strcspn(name, ":");
     for (; *names; names++)
@@ -21,9 +21,9 @@ static KnownEvents find_known_events(const Selection *selection) {
     KnownEvents known = {selection_clock_index(selection), -1, -1};
     for (int i = selection->other_event_count; i >= 0; i--) {
         const char *name = selection_event_name(selection, i);
-        if (is_named(name, (const char *const[]){"cycles", "cpu-cycles", NULL}))
+        if (is_named(name, (const char *const[]){"cycles", "cpu-cycles", nullptr}))
             known.cycles = i;
-        else if (is_named(name, (const char *const[]){"instructions", NULL}))
+        else if (is_named(name, (const char *const[]){"instructions", nullptr}))
             known.instructions = i;
     }
     return known;

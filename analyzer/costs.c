@@ -93,7 +93,7 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys) {
             continue;
         const Frame *frame = &profile->frames.at[id];
         uint32_t key = keys.key_of(profile, frame, keys.context);
-        costs_add(costs, key, costs_self(frames, id), NULL);
+        costs_add(costs, key, costs_self(frames, id), nullptr);
         if (key == NO_KEY)
             continue;
         if (key >= counted_until->len)
@@ -101,18 +101,16 @@ Costs *costs_by_frame(const Selection *selection, FrameKeys keys) {
         if (id < g_array_index(counted_until, Id, key))
             continue;
         g_array_index(counted_until, Id, key) = frame->end;
-        costs_add(costs, key, NULL, costs_total(frames, id));
+        costs_add(costs, key, nullptr, costs_total(frames, id));
     }
     return costs;
 }
 
-uint32_t frame_function_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
-                            void *context G_GNUC_UNUSED) {
+uint32_t frame_function_key(const Profile *, const Frame *frame, void *) {
     return frame->function;
 }
 
-uint32_t frame_location_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
-                            void *context G_GNUC_UNUSED) {
+uint32_t frame_location_key(const Profile *, const Frame *frame, void *) {
     return frame->location;
 }
 

@@ -4,7 +4,7 @@
 
 #include "analyzer/selection.h"
 
-#define NO_KEY UINT32_MAX
+constexpr uint32_t NO_KEY = UINT32_MAX;
 
 typedef struct Costs Costs;
 
@@ -28,7 +28,7 @@ Costs *costs_of_frames(const Selection *selection);
 
 /* Costs to be summed by hand. */
 Costs *costs_new(const Selection *selection);
-/* Either may be NULL. */
+/* Either may be null. */
 void costs_add(Costs *costs, uint32_t key, const Cost *self, const Cost *total);
 /* To both self and total. */
 void costs_add_sample(Costs *costs, uint32_t key, const Sample *sample);

@@ -8,7 +8,7 @@
 
 struct Counterparts {
     const Profile *profiles[VERSION_COUNT];
-    const char *renamed[VERSION_COUNT]; /* the one program that the other profile lacks, or NULL */
+    const char *renamed[VERSION_COUNT]; /* the one program that the other profile lacks, or null */
     int64_t *line_shifts;               /* by old function: how far it has moved */
 };
 
@@ -16,14 +16,14 @@ static const char *find_renamed_program(const Profile *profile, const Profile *o
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (Id module = 1; module < other->experiment->modules.count; module++)
         g_hash_table_add(known, (char *)profile_module_name(other, module));
-    const char *renamed = NULL;
+    const char *renamed = nullptr;
     for (Id module = 1; module < profile->experiment->modules.count; module++) {
         const char *name = profile_module_name(profile, module);
         if (!profile->experiment->modules.at[module].program ||
             !g_hash_table_add(known, (char *)name))
             continue;
         if (renamed)
-            return NULL;
+            return nullptr;
         renamed = name;
     }
     return renamed;
@@ -48,7 +48,7 @@ static GHashTable *group_namesakes(const Counterparts *counterparts, Version ver
     const Profile *profile = counterparts->profiles[version];
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) key = g_string_new(nullptr);
     FOR_EACH_RECORD (function, profile->experiment->functions) {
         if (!function->line)
             continue;
@@ -118,7 +118,7 @@ static void append_cell(GString *key, const Counterparts *counterparts, Version 
 
 char *counterparts_key(const Counterparts *counterparts, Version version, const Table *table,
                        const Row *row) {
-    GString *key = g_string_new(NULL);
+    GString *key = g_string_new(nullptr);
     for (unsigned i = 0; i < table->column_count; i++) {
         if (!(table->columns[i].flags & COLUMN_KEY))
             continue;

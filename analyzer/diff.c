@@ -13,10 +13,10 @@
 #include "common/arithmetic.h"
 
 const char *const diff_keys[] = {"function", "module",  "line", "loop",
-                                 "thread",   "process", "rank", NULL};
+                                 "thread",   "process", "rank", nullptr};
 
 /* A bound on the chance that sampling alone makes any row of a table look changed. */
-#define FALSE_ALARM_RATE 0.01
+constexpr double FALSE_ALARM_RATE = 0.01;
 /* A row with fewer samples can never stand out, so it raises no bar for the others. */
 enum { FEWEST_TELLING_SAMPLES = 9 };
 enum { FEWEST_ROWS_SHOWN = 8 };
@@ -25,7 +25,7 @@ enum { FEWEST_ROWS_SHOWN = 8 };
 enum { SAMPLES, RANKING, MEASURE_LIMIT = 16 };
 
 typedef struct {
-    const Row *rows[VERSION_COUNT]; /* the first of each version, or NULL */
+    const Row *rows[VERSION_COUNT]; /* the first of each version, or null */
     double values[VERSION_COUNT][MEASURE_LIMIT];
     double margin; /* a smaller change of the ranking measure may be noise */
 } Change;
@@ -56,7 +56,7 @@ static bool run_view(Diff *diff, Version version, const Profile *profile, GError
         diff->tables[version] = query_run_selected(diff->selections[version], diff->query, error);
     if (!diff->tables[version])
         g_prefix_error(error, "in the %s run, ", version == OLD ? "old" : "new");
-    return diff->tables[version] != NULL;
+    return diff->tables[version] != nullptr;
 }
 
 static const char *measure_at(const Selection *selection, unsigned index) {
@@ -104,10 +104,10 @@ static void add_values(const Diff *diff, Version version, const Row *row, const 
 static void join_rows(Diff *diff) {
     g_autoptr(Counterparts) counterparts =
         counterparts_new(diff->selections[OLD]->profile, diff->selections[NEW]->profile);
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (Version version = OLD; version < VERSION_COUNT; version++) {
         Table *table = diff->tables[version];
-        int columns[MEASURE_LIMIT] = {0};
+        int columns[MEASURE_LIMIT] = {};
         for (unsigned i = 0; i < diff->measure_count; i++)
             columns[i] = table_find_column(
                 table, table_printf(table, "%s_%s", diff->options.totals ? "total" : "self",
@@ -331,19 +331,19 @@ static Table *build_table(Diff *diff, bool for_people, Growth *growth) {
 Table *diff_compare(const Profile *old, const Profile *new, const Query *query, DiffOptions options,
                     Growth *growth, GError **error) {
     if (query->by && find_choice("--by", query->by, diff_keys, error) < 0)
-        return NULL;
+        return nullptr;
     bool by_loop = query_is_by(query, "loop");
     options.totals |= by_loop;
     g_auto(Diff) diff = {.options = options,
                          .query = query_copy(query),
                          .changes = g_array_new(false, true, sizeof(Change))};
     query_set(&diff.query->view, by_loop ? "loops" : "hotspots");
-    query_set(&diff.query->by, by_loop ? NULL : query->by);
-    query_set(&diff.query->sort, NULL);
+    query_set(&diff.query->by, by_loop ? nullptr : query->by);
+    query_set(&diff.query->sort, nullptr);
     diff.query->top = TOP_ALL;
     if (!run_view(&diff, OLD, old, error) || !run_view(&diff, NEW, new, error) ||
         !choose_measures(&diff, error))
-        return NULL;
+        return nullptr;
     g_autoptr(Table) table = build_table(&diff, query->for_people, growth);
-    return query_order_table(query, table, error) ? g_steal_pointer(&table) : NULL;
+    return query_order_table(query, table, error) ? g_steal_pointer(&table) : nullptr;
 }

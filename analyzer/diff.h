@@ -4,7 +4,7 @@
 #include "analyzer/profile.h"
 #include "analyzer/table.h"
 
-/* For Query.by: the default first, ending with NULL. */
+/* For Query.by: the default first, ending with null. */
 extern const char *const diff_keys[];
 
 enum { USUAL_NOISE_PERCENT = 10 };
@@ -27,5 +27,5 @@ Table *diff_compare(const Profile *old, const Profile *new, const Query *query, 
 static inline Table *diff_run(const Profile *old, const Profile *new, const Query *query,
                               GError **error) {
     return diff_compare(old, new, query, (DiffOptions){.noise_percent = USUAL_NOISE_PERCENT},
-                        &(Growth){0}, error);
+                        &(Growth){}, error);
 }

@@ -15,7 +15,7 @@ typedef struct {
     guint64 first, last;
 } NumberRange;
 
-/* Reads `0,2-5`; NULL if the text is no such list. */
+/* Reads `0,2-5`; null if the text is no such list. */
 static GArray *parse_numbers(const char *text) {
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(NumberRange));
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
@@ -23,13 +23,13 @@ static GArray *parse_numbers(const char *text) {
         g_auto(GStrv) ends = g_strsplit(*part, "-", 2);
         NumberRange range;
         if (!ends[0] ||
-            !g_ascii_string_to_unsigned(ends[0], 10, 0, UINT32_MAX, &range.first, NULL) ||
+            !g_ascii_string_to_unsigned(ends[0], 10, 0, UINT32_MAX, &range.first, nullptr) ||
             !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, range.first, UINT32_MAX,
-                                        &range.last, NULL))
-            return NULL;
+                                        &range.last, nullptr))
+            return nullptr;
         g_array_append_val(ranges, range);
     }
-    return ranges->len ? g_steal_pointer(&ranges) : NULL;
+    return ranges->len ? g_steal_pointer(&ranges) : nullptr;
 }
 
 static bool numbers_hold(const GArray *ranges, uint64_t number) {
@@ -126,7 +126,7 @@ bool *filter_matches(const Profile *profile, char **values, Matcher *match, size
     g_autofree bool *matches = memset(g_new(bool, count), !values, count);
     for (char **value = values; value && *value; value++)
         if (!match(profile, *value, matches, error))
-            return NULL;
+            return nullptr;
     return g_steal_pointer(&matches);
 }
 
@@ -151,10 +151,10 @@ bool *filter_threads(const Profile *profile, const Query *query, GError **error)
     g_autofree bool *processes =
         runs ? filter_matches(profile, query->filters[FILTER_PROCESS], match_processes,
                               experiment->processes.count, error)
-             : NULL;
+             : nullptr;
     bool *threads = processes ? filter_matches(profile, query->filters[FILTER_THREAD],
                                                match_threads, experiment->threads.count, error)
-                              : NULL;
+                              : nullptr;
     for (Id id = 1; threads && id < experiment->threads.count; id++) {
         Id process = experiment->threads.at[id].process;
         threads[id] &= processes[process] && runs[experiment->processes.at[process].run];
@@ -165,9 +165,9 @@ bool *filter_threads(const Profile *profile, const Query *query, GError **error)
 bool *filter_stacks(const Profile *profile, const Query *query, GError **error) {
     const Experiment *experiment = profile->experiment;
     g_autofree bool *functions = filter_functions(profile, query, error);
-    g_autofree bool *modules = functions ? filter_modules(profile, query, error) : NULL;
+    g_autofree bool *modules = functions ? filter_modules(profile, query, error) : nullptr;
     if (!modules)
-        return NULL;
+        return nullptr;
 
     g_autofree bool *under = g_new(bool, profile->frames.count);
     under[0] = !query->filters[FILTER_FUNCTION];
@@ -225,7 +225,7 @@ TimeRange *filter_times(const Profile *profile, const Query *query, unsigned *co
     ranges[0] = (TimeRange){0, profile->wall_ns};
     for (unsigned i = 0; i < given; i++)
         if (!parse_range(profile, values[i], &ranges[i], error))
-            return NULL;
+            return nullptr;
     qsort(ranges, given, sizeof *ranges, compare_ranges);
     *count = 1;
     for (unsigned i = 1; i < given; i++) {
@@ -243,7 +243,7 @@ static char *filter_value(const Profile *profile, const Target *target) {
     switch (target->filter) {
     case FILTER_NONE:
     case FILTER_FUNCTION:
-        return target->function ? function_pattern(profile, target->function) : NULL;
+        return target->function ? function_pattern(profile, target->function) : nullptr;
     case FILTER_PROCESS:
         return g_strdup_printf("%u", experiment->processes.at[target->number].pid);
     case FILTER_MODULE:
@@ -261,5 +261,5 @@ bool query_narrow(Query *query, const Profile *profile, const Target *target) {
     g_autofree char *value = filter_value(profile, target);
     if (value)
         query_add_filter(query, target->filter ? target->filter : FILTER_FUNCTION, value);
-    return value != NULL;
+    return value != nullptr;
 }

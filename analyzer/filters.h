@@ -1,5 +1,5 @@
 /* What the values of a query's filters name in a profile. Each filter_*() gives an array to be
- * freed, or NULL with `error` set. */
+ * freed, or null with `error` set. */
 #pragma once
 
 #include "analyzer/selection.h"

@@ -47,7 +47,7 @@ static char **places_of(const Profile *profile, Id id) {
     g_strv_builder_add(places, profile_module_name(profile, function->module));
     if (*path) {
         g_autofree char *line = g_strdup_printf("%s:%u", path_last_part(path), function->line);
-        g_strv_builder_add_many(places, path_last_part(path), line, path, NULL);
+        g_strv_builder_add_many(places, path_last_part(path), line, path, nullptr);
     }
     return g_strv_builder_end(places);
 }
@@ -68,7 +68,7 @@ static bool match_name(const Profile *profile, const char *name, const char *pla
 }
 
 bool functions_match(const Profile *profile, const char *pattern, bool *matches, GError **error) {
-    if (match_name(profile, pattern, NULL, matches))
+    if (match_name(profile, pattern, nullptr, matches))
         return true;
     const char *at = strrchr(pattern, '@');
     g_autofree char *name = at ? g_strndup(pattern, at - pattern) : g_strdup(pattern);
@@ -95,8 +95,8 @@ static unsigned count_namesakes(const Profile *profile, Id function, const char 
 }
 
 char *function_pattern(const Profile *profile, Id function) {
-    const char *name = profile_function_name(profile, function), *best = NULL;
-    unsigned fewest = count_namesakes(profile, function, NULL);
+    const char *name = profile_function_name(profile, function), *best = nullptr;
+    unsigned fewest = count_namesakes(profile, function, nullptr);
     g_auto(GStrv) places = places_of(profile, function);
     for (char **place = places; *place && fewest; place++) {
         unsigned count = count_namesakes(profile, function, *place);

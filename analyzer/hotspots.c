@@ -26,8 +26,7 @@ static Target put_function(Table *table, const Profile *profile, Id id) {
     return target;
 }
 
-static uint32_t module_key(const Profile *profile, const Frame *frame,
-                           void *context G_GNUC_UNUSED) {
+static uint32_t module_key(const Profile *profile, const Frame *frame, void *) {
     return frame->location ? profile->experiment->locations.at[frame->location].module : NO_KEY;
 }
 
@@ -52,7 +51,7 @@ static void *build_line_sites(const Profile *profile) {
     return line_sites;
 }
 
-static uint32_t line_key(const Profile *profile, const Frame *frame, void *context G_GNUC_UNUSED) {
+static uint32_t line_key(const Profile *profile, const Frame *frame, void *) {
     static const Derived line_sites = {build_line_sites, g_free};
     return ((const Id *)profile_derived(profile, &line_sites))[frame->site];
 }
@@ -70,7 +69,7 @@ static Target put_address(Table *table, const Profile *profile, Id id) {
     return put_line(table, profile, location->site);
 }
 
-static uint32_t thread_key(const Profile *profile G_GNUC_UNUSED, const Sample *sample) {
+static uint32_t thread_key(const Profile *, const Sample *sample) {
     return sample->thread;
 }
 
@@ -92,7 +91,7 @@ static Target put_cpu(Table *table, const Profile *profile, uint32_t cpu) {
     if (measured)
         return target_filter(FILTER_CPU, cpu);
     table_note(table, "The experiment does not say which CPU a sample was taken on.");
-    return (Target){0};
+    return (Target){};
 }
 
 #define FUNCTION_COLUMNS                                 \
@@ -149,10 +148,10 @@ static Spread *spread_over_ranks(const Costs *costs, const Grouping *grouping) {
     const Selection *selection = costs_selection(costs);
     const Profile *profile = selection->profile;
     if (!grouping->key_of_frame || !profile_has_ranks(profile))
-        return NULL;
+        return nullptr;
     g_autofree uint32_t *keys = g_new(uint32_t, profile->experiment->stacks.count);
     for (Id stack = 0; stack < profile->experiment->stacks.count; stack++)
-        keys[stack] = grouping->key_of_frame(profile, profile_leaf(profile, stack), NULL);
+        keys[stack] = grouping->key_of_frame(profile, profile_leaf(profile, stack), nullptr);
     return spreads_new(selection, keys, costs_key_count(costs));
 }
 
@@ -184,7 +183,7 @@ static void put_spread(Table *table, const Selection *selection, const Spread *s
               cell_if(spread->most, cell_id(spread->most_rank)));
 }
 
-static Table *build_hotspots(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_hotspots(const Selection *selection, GError **) {
     if (query_is_by(selection->query, "block"))
         return blocks_table(selection);
     const Grouping *grouping = groupings;
@@ -193,7 +192,7 @@ static Table *build_hotspots(const Selection *selection, GError **error G_GNUC_U
 
     g_autoptr(Costs) costs = sum_costs(selection, grouping);
     g_autofree Spread *spreads = spread_over_ranks(costs, grouping);
-    g_autofree char **hints = grouping->put == put_function ? function_hints(selection) : NULL;
+    g_autofree char **hints = grouping->put == put_function ? function_hints(selection) : nullptr;
     Table *table = new_table(selection, grouping, spreads);
     for (uint32_t key = 0; key < costs_key_count(costs); key++) {
         if (!costs_has(costs, key))
@@ -215,6 +214,6 @@ const View hotspots_view = {
     .name = "hotspots",
     .summary = "where the time goes",
     .keys = (const char *const[]){"function", "module", "line", "block", "address", "thread",
-                                  "process", "rank", "cpu", NULL},
+                                  "process", "rank", "cpu", nullptr},
     .build = build_hotspots,
 };

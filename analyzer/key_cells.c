@@ -28,5 +28,5 @@ Target table_put_run(Table *table, const Profile *profile, Id id) {
     if (run->rank != NO_RANK)
         return target_filter(FILTER_RANK, run->rank);
     table_note(table, "The experiment was not collected under MPI, so it has no ranks.");
-    return (Target){0};
+    return (Target){};
 }

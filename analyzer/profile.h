@@ -23,7 +23,7 @@ typedef struct {
     struct ProfileStore *store;
 } Profile;
 
-/* Takes the experiment, which may be a merge of several ranks. NULL if its frames pass the limit.
+/* Takes the experiment, which may be a merge of several ranks. null if its frames pass the limit.
  */
 Profile *profile_new(Experiment *experiment);
 void profile_free(Profile *profile);
@@ -39,7 +39,7 @@ bool profile_measured(const Profile *profile, uint32_t measured);
 /* Whether the runs are ranks of an MPI job. */
 bool profile_has_ranks(const Profile *profile);
 
-/* Names are never NULL, and live as long as the profile. An OpenMP body reads
+/* Names are never null, and live as long as the profile. An OpenMP body reads
  * `lhsy [omp sp.c:212]`, and function 0 `[truncated]`. */
 const char *profile_function_name(const Profile *profile, Id function);
 /* The last part of the module's path. */

@@ -16,10 +16,10 @@ const QueryOption query_options[] = {
     {"sort", "COLUMN", "Sort by a column; +COLUMN rises, -COLUMN falls", MEMBER(sort, VALUE_TEXT)},
     {"top", "N", "Show the first N rows, or all", MEMBER(top, VALUE_NUMBER)},
     {"event", "EVENT", "Rank by this event instead of the first", MEMBER(event, VALUE_TEXT)},
-    {"expand", NULL, "Show the details beneath each row", FLAG(expand, OPTION_EXPAND)},
-    {"asm", NULL, "Annotate instructions, in basic blocks", FLAG(assembly, OPTION_ASM)},
-    {"collapse", NULL, "Show the bare graph of basic blocks", FLAG(collapse, OPTION_COLLAPSE)},
-    {"loops", NULL, "Show loops as nodes of the tree", FLAG(loops, OPTION_LOOPS)},
+    {"expand", nullptr, "Show the details beneath each row", FLAG(expand, OPTION_EXPAND)},
+    {"asm", nullptr, "Annotate instructions, in basic blocks", FLAG(assembly, OPTION_ASM)},
+    {"collapse", nullptr, "Show the bare graph of basic blocks", FLAG(collapse, OPTION_COLLAPSE)},
+    {"loops", nullptr, "Show loops as nodes of the tree", FLAG(loops, OPTION_LOOPS)},
     {"min-threads", "N", "Keep the memory that at least N threads touch",
      MEMBER(min_threads, VALUE_NUMBER), .only_with = OPTION_MIN_THREADS},
     {"source-dir", "FOLDER", "Look for moved sources here", MEMBER(source_dirs, VALUE_LIST)},
@@ -32,7 +32,7 @@ const QueryOption query_options[] = {
     {"cacheline", "ADDRESS", "Keep samples that touched a cacheline", FILTER(FILTER_CACHELINE)},
     {"variable", "NAME", "Keep samples that touched a variable", FILTER(FILTER_VARIABLE)},
     {"time", "FROM:TO", "Keep a span of the run, in seconds", FILTER(FILTER_TIME)},
-    {0},
+    {},
 };
 
 #define MEMBER_OF(Type, query, option) G_STRUCT_MEMBER(Type, query, (option)->offset)
@@ -76,7 +76,7 @@ static void add_to_list(char ***list, const char *value) {
     unsigned length = *list ? g_strv_length(*list) : 0;
     *list = g_renew(char *, *list, length + 2);
     (*list)[length] = g_strdup(value);
-    (*list)[length + 1] = NULL;
+    (*list)[length + 1] = nullptr;
 }
 
 void query_add_filter(Query *query, FilterKind kind, const char *value) {
@@ -105,7 +105,7 @@ bool query_has_filters(const Query *query) {
 bool query_option_is_set(const Query *query, const QueryOption *option) {
     if (option->value == VALUE_FLAG || option->value == VALUE_NUMBER)
         return MEMBER_OF(unsigned, query, option) != 0;
-    return MEMBER_OF(void *, query, option) != NULL;
+    return MEMBER_OF(void *, query, option) != nullptr;
 }
 
 static bool parse_number(Query *query, const QueryOption *option, const char *argument,
@@ -113,7 +113,7 @@ static bool parse_number(Query *query, const QueryOption *option, const char *ar
     bool is_top = option->offset == offsetof(Query, top);
     guint64 number = 0;
     if (!(is_top && !strcmp(argument, "all")) &&
-        !g_ascii_string_to_unsigned(argument, 10, 0, G_MAXUINT, &number, NULL))
+        !g_ascii_string_to_unsigned(argument, 10, 0, G_MAXUINT, &number, nullptr))
         return usage_failure(error, "--%s takes a whole number%s, not '%s'", option->name,
                              is_top ? " or 'all'" : "", argument);
     MEMBER_OF(unsigned, query, option) = is_top && !number ? TOP_ALL : number;
@@ -151,12 +151,12 @@ static void append_option(GString *command, const Query *query, const QueryOptio
         append_argument(command, option, number == TOP_ALL ? "all" : digits);
     } else {
         bool is_text = option->value == VALUE_TEXT;
-        append_argument(command, option, is_text ? MEMBER_OF(char *, query, option) : NULL);
+        append_argument(command, option, is_text ? MEMBER_OF(char *, query, option) : nullptr);
     }
 }
 
 char *query_filters_text(const Query *query) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     FOR_EACH_OPTION (option)
         if (option->filter)
             append_option(text, query, option);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Values of one filter are alternatives; different filters must all hold. */
 typedef enum {
@@ -19,8 +18,8 @@ typedef enum {
     FILTER_COUNT,
 } FilterKind;
 
-#define TOP_DEFAULT 0 /* all rows, or for people as many as the view thinks fit */
-#define TOP_ALL G_MAXUINT
+constexpr unsigned TOP_DEFAULT = 0; /* all rows, or for people as many as the view thinks fit */
+constexpr unsigned TOP_ALL = G_MAXUINT;
 
 /* A query owns its strings. All zeros is the summary of everything. */
 typedef struct {
@@ -96,5 +95,5 @@ bool query_option_parse(Query *query, const QueryOption *option, const char *arg
 
 /* The filters as they would be typed, quoted for a shell; "" if there are none. Free it. */
 char *query_filters_text(const Query *query);
-/* The `ptu report` command that asks the same of these files (NULL for none). Free it. */
+/* The `ptu report` command that asks the same of these files (null for none). Free it. */
 char *query_to_command(const Query *query, char *const *files);

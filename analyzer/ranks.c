@@ -35,7 +35,7 @@ Spread *spreads_new(const Selection *selection, const uint32_t *stack_keys, uint
     for (Id run = 1; run < experiment->runs.count; run++)
         run_count += runs[run];
     if (run_count < 2 || !profile_has_ranks(selection->profile))
-        return NULL;
+        return nullptr;
 
     /* A merge appends whole files, so the samples of a run stand together. */
     Spread *spreads = g_new0(Spread, MAX(key_count, 1));

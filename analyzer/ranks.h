@@ -13,6 +13,6 @@ typedef struct {
 /* By Id: whether the filters keep any thread of the run. Free it. */
 bool *selection_runs(const Selection *selection);
 
-/* One for each of `key_count` keys, or NULL unless several ranks are kept. `stack_keys` gives the
- * key of each stack; with NULL, every sample has key 0. Linear in the samples. Free it. */
+/* One for each of `key_count` keys, or null unless several ranks are kept. `stack_keys` gives the
+ * key of each stack; with null, every sample has key 0. Linear in the samples. Free it. */
 Spread *spreads_new(const Selection *selection, const uint32_t *stack_keys, uint32_t key_count);

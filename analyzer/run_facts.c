@@ -5,7 +5,7 @@
 
 static void add_runs(RunFacts *facts, const Selection *selection, const bool *kept) {
     const Experiment *experiment = selection->experiment;
-    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hosts = g_hash_table_new(nullptr, nullptr);
     for (Id id = 1; id < experiment->runs.count; id++) {
         const Run *run = &experiment->runs.at[id];
         if (!kept[id])
@@ -80,7 +80,7 @@ RunFacts run_facts(const Selection *selection) {
 unsigned cpus_in_use(const Selection *selection) {
     if (!profile_measured(selection->profile, MEASURED_CPU_NUMBERS))
         return run_facts(selection).cpus;
-    g_autoptr(GHashTable) seen = g_hash_table_new(pair_hash, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(pair_hash, nullptr);
     g_autofree uint32_t *last_cpu = g_new0(uint32_t, selection->experiment->threads.count);
     FOR_EACH_SELECTED (sample, selection) {
         if (last_cpu[sample->thread] != sample->cpu + 1u)

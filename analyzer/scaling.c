@@ -6,8 +6,8 @@
 #include "common/arithmetic.h"
 
 /* Growth counts if it is this share of the last run, and this many standard errors. */
-#define LEAST_GROWTH 0.02
-#define STANDARD_ERRORS 3
+constexpr double LEAST_GROWTH = 0.02;
+constexpr int STANDARD_ERRORS = 3;
 
 enum { GROWING_SHOWN = 8 };
 
@@ -86,8 +86,8 @@ static void add_work(Scaling *scaling, const Selection *selection) {
         uint64_t ns = selection_stack_cost(selection, stack)->weight;
         if (ns && !reasons_of_running(reasons_of(profile), stack))
             add_value(scaling, SERIES_FUNCTION,
-                      profile_function_name(profile, profile_leaf(profile, stack)->function), NULL,
-                      ns);
+                      profile_function_name(profile, profile_leaf(profile, stack)->function),
+                      nullptr, ns);
     }
 }
 
@@ -101,7 +101,7 @@ static void add_waits(Scaling *scaling, const Selection *selection) {
 }
 
 bool scaling_add(Scaling *scaling, const Profile *profile, unsigned threads, GError **error) {
-    g_autoptr(Selection) selection = selection_new(profile, &(Query){0}, error);
+    g_autoptr(Selection) selection = selection_new(profile, &(Query){}, error);
     if (!selection)
         return false;
     const Experiment *experiment = profile->experiment;
@@ -111,7 +111,7 @@ bool scaling_add(Scaling *scaling, const Profile *profile, unsigned threads, GEr
     add_work(scaling, selection);
     add_waits(scaling, selection);
     for (unsigned i = 1; i <= selection->other_event_count; i++)
-        add_value(scaling, SERIES_EVENT, selection_event_name(selection, i), NULL,
+        add_value(scaling, SERIES_EVENT, selection_event_name(selection, i), nullptr,
                   cost_weight_at(selection->total, i));
     return true;
 }
@@ -127,7 +127,7 @@ static GPtrArray *growing(const Scaling *scaling, SeriesKind kind) {
     const Step *step = &g_array_index(scaling->steps, Step, last);
     GHashTableIter all;
     g_hash_table_iter_init(&all, scaling->series);
-    for (void *data; g_hash_table_iter_next(&all, NULL, &data);) {
+    for (void *data; g_hash_table_iter_next(&all, nullptr, &data);) {
         Series *series = data;
         double before = value_at(series, 0), after = value_at(series, last);
         double least = kind == SERIES_EVENT

@@ -46,7 +46,7 @@ const Cost *selection_stack_cost(const Selection *selection, Id stack) {
 static bool find_ranking_event(Selection *selection, GError **error) {
     const Experiment *experiment = selection->experiment;
     const char *wanted = selection->query->event;
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     FOR_EACH_RECORD (event, experiment->events) {
         const char *name = experiment_text(experiment, event->name);
         if (!wanted || !strcmp(name, wanted)) {
@@ -113,7 +113,7 @@ static bool apply_filters(Selection *selection, GError **error) {
     selection->to_ns = selection->ranges[selection->range_count - 1].to_ns;
 
     char **variables = query->filters[FILTER_VARIABLE], **lines = query->filters[FILTER_CACHELINE];
-    g_autoptr(DataFilter) data = NULL;
+    g_autoptr(DataFilter) data = nullptr;
     if (variables || lines) {
         data = data_filter_new(profile, variables, lines, error);
         if (!data)
@@ -130,10 +130,10 @@ Selection *selection_new(const Profile *profile, const Query *query, GError **er
     selection->experiment = profile->experiment;
     selection->query = query;
     if (!find_ranking_event(selection, error))
-        return NULL;
+        return nullptr;
     selection->is_time = profile->experiment->events.at[selection->event].type == EVENT_TIME;
     list_other_events(selection);
-    return apply_filters(selection, error) ? g_steal_pointer(&selection) : NULL;
+    return apply_filters(selection, error) ? g_steal_pointer(&selection) : nullptr;
 }
 
 void selection_free(Selection *selection) {

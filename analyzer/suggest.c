@@ -50,7 +50,7 @@ char *suggestion_text(const Suggestion *suggestion) {
 
 int find_choice(const char *option, const char *typed, const char *const *choices, GError **error) {
     Suggestion suggestion = {.typed = typed};
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     for (int i = 0; choices[i]; i++) {
         if (!strcmp(choices[i], typed))
             return i;

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct {
     const char *typed;
-    const char *nearest; /* NULL while no candidate is close */
+    const char *nearest; /* null while no candidate is close */
     unsigned distance;
 } Suggestion;
 
@@ -15,6 +14,6 @@ void suggestion_consider(Suggestion *suggestion, const char *candidate);
 /* "; did you mean 'NEAREST'?", or "" if nothing was close. Free it. */
 char *suggestion_text(const Suggestion *suggestion);
 
-/* The index of `typed` among `choices`, which end with NULL; or -1, with a usage error that says
+/* The index of `typed` among `choices`, which end with null; or -1, with a usage error that says
  * what `option` takes. */
 int find_choice(const char *option, const char *typed, const char *const *choices, GError **error);

@@ -24,7 +24,7 @@ typedef struct {
     Table *table;
     const Selection *selection;
     RunFacts facts;
-    const Spread *ranks; /* of all sampled time; NULL unless there are several */
+    const Spread *ranks; /* of all sampled time; null unless there are several */
 } Summary;
 
 static bool measured(const Summary *summary, Measured what) {
@@ -39,7 +39,7 @@ static void add_run_figures(Summary *summary) {
     const RunFacts *facts = &summary->facts;
     const Run *run = facts->first;
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_unix_ns / SECOND_NS);
-    g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : NULL;
+    g_autofree char *started = run->start_unix_ns ? g_date_time_format_iso8601(start) : nullptr;
     table_add_pair(summary->table, "command",
                    cell_string(summary->selection->profile, run->command));
     table_add_pair(summary->table, "host", cell_string(summary->selection->profile, run->host));
@@ -188,7 +188,7 @@ static void add_description(Summary *summary) {
     table_add_heading(table, command ? text_of(summary, command) : "(an unknown command)",
                       INK_STRONG);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(nullptr);
         lines[i].describe(summary, line);
         if (!line->len)
             continue;
@@ -212,7 +212,7 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
                    .for_people = true,
                    .width = asked->width,
                    .unicode = asked->unicode};
-    g_autoptr(Table) section = query_run_selected(summary->selection, &query, NULL);
+    g_autoptr(Table) section = query_run_selected(summary->selection, &query, nullptr);
     while (section && section->row_count && has_no_self_cost(section, section->row_count - 1)) {
         section->row_count--;
         section->omitted++;
@@ -228,7 +228,7 @@ static bool add_section(Summary *summary, const char *view, const char *title, u
 static void note_unnamed_code(const Summary *summary) {
     const Selection *selection = summary->selection;
     const Experiment *experiment = selection->experiment;
-    g_auto(Votes) modules = {0};
+    g_auto(Votes) modules = {};
     for (Id stack = 1; stack < experiment->stacks.count; stack++) {
         const Function *leaf =
             &experiment->functions.at[profile_leaf(selection->profile, stack)->function];
@@ -264,10 +264,10 @@ static void add_notes(Summary *summary) {
         table_note(summary->table, "There are no samples: the program used too little CPU time.");
 }
 
-static Table *build_summary(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_summary(const Selection *selection, GError **) {
     static const Column columns[] = {{"name", "", COLUMN_KEY | COLUMN_INDENTED},
                                      {"value", "", COLUMN_WRAPPED}};
-    g_autofree Spread *ranks = selection->is_time ? spreads_new(selection, NULL, 1) : NULL;
+    g_autofree Spread *ranks = selection->is_time ? spreads_new(selection, nullptr, 1) : nullptr;
     Summary summary = {table_new(), selection, run_facts(selection), ranks};
     table_add_columns(summary.table, columns, G_N_ELEMENTS(columns));
     add_notes(&summary);

@@ -120,7 +120,7 @@ void table_set(Table *table, Row *row, const char *column, Cell cell) {
     row->cells[index] = keep_cell(table, cell);
 }
 
-G_GNUC_PRINTF(2, 0)
+[[gnu::format(printf, 2, 0)]]
 static const char *keep_formatted(Table *table, const char *format, va_list arguments) {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     return keep_text(table, text);
@@ -139,7 +139,7 @@ void table_note(Table *table, const char *format, ...) {
     va_start(arguments, format);
     const char *text = keep_formatted(table, format, arguments);
     va_end(arguments);
-    if (!g_ptr_array_find(table->notes, text, NULL))
+    if (!g_ptr_array_find(table->notes, text, nullptr))
         g_ptr_array_add(table->notes, (char *)text);
 }
 

@@ -12,7 +12,7 @@
 #include "analyzer/query.h"
 #include "common/experiment/schema.h"
 
-typedef enum {
+typedef enum : uint8_t {
     CELL_NULL,   /* not measured, or not applicable */
     CELL_TEXT,   /* the types from here to CELL_SOURCE use `text`, which may hold any byte */
     CELL_NAME,   /* of a function: shortened by C++'s rules where room is short */
@@ -47,11 +47,11 @@ enum { INK_SERIES_COUNT = 6 };
 /* Decoration, such as a byte map, jump arrows or a timeline strip. */
 typedef struct {
     const char *text; /* UTF-8, one terminal column a character; ASCII unless `query->unicode` */
-    const char *inks; /* an Ink for each character; may be short or NULL */
+    const char *inks; /* an Ink for each character; may be short or null */
 } Drawing;
 
 typedef struct {
-    uint8_t type;   /* a CellType */
+    CellType type;
     uint8_t ink;    /* INK_PLAIN for the row's */
     bool is_change; /* people see a plus before a positive number */
     union {
@@ -64,7 +64,7 @@ typedef struct {
 } Cell;
 
 #define cell_null() ((Cell){.type = CELL_NULL})
-/* NULL text gives a null cell, and so does a real that is not finite. */
+/* null text gives a null cell, and so does a real that is not finite. */
 #define cell_text(value) ((Cell){.type = CELL_TEXT, .text = (value)})
 #define cell_name(value) ((Cell){.type = CELL_NAME, .text = (value)})
 #define cell_path(value) ((Cell){.type = CELL_PATH, .text = (value)}) /* "" is null too */
@@ -165,8 +165,8 @@ typedef struct {
 
 typedef struct Table {
     const char *view;  /* set by query_run() */
-    const char *title; /* for people, above the rows; may be NULL */
-    const char *empty; /* for people, in place of no rows: "No sharing was found."; may be NULL */
+    const char *title; /* for people, above the rows; may be null */
+    const char *empty; /* for people, in place of no rows: "No sharing was found."; may be null */
     Column *columns;
     unsigned column_count;
     Row **rows;
@@ -174,7 +174,7 @@ typedef struct Table {
     GPtrArray *notes; /* of sentences */
 
     /* The column by which query_run() sorts siblings unless the query names one; amounts fall and
-     * labels rise, and ties keep their order. With NULL, rows stay as they were added. */
+     * labels rise, and ties keep their order. With null, rows stay as they were added. */
     const char *sort;
     bool sorts_top_only; /* rows beneath depth 0 keep their order */
     /* How many rows people see unless the query says; 0 for all. It counts rows of depth 0, which
@@ -182,7 +182,7 @@ typedef struct Table {
     unsigned default_top;
     /* ...unless this names a column that never grows with depth: then its largest rows stay. */
     const char *prune_by;
-    /* Neighbours that agree in this text column are sorted and cut among themselves; or NULL. */
+    /* Neighbours that agree in this text column are sorted and cut among themselves; or null. */
     const char *grouped_by;
     size_t omitted; /* rows that were cut */
 
@@ -212,9 +212,11 @@ void table_add_heading(Table *table, const char *text, Ink ink);
 void table_set(Table *table, Row *row, const char *column, Cell cell);
 
 /* Text that lives as long as the table. */
-const char *table_printf(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+const char *table_printf(Table *table, const char *format, ...);
 /* Adds a sentence, unless the table has it already. */
-void table_note(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void table_note(Table *table, const char *format, ...);
 /* Takes `section` and puts it after the last section of `table`. */
 void table_append_section(Table *table, Table *section);
 

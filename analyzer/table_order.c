@@ -52,7 +52,8 @@ static int compare_entries(const void *first, const void *second, void *context)
 static bool find_sort_key(const Table *table, const char *word, SortKey *key, GError **error) {
     key->direction = *word == '+' ? RISING : *word == '-' ? FALLING : NATURAL;
     const char *name = word + (key->direction != NATURAL);
-    g_autofree char *percent = g_strconcat(name, "_percent", NULL); /* `self` and `total` will do */
+    g_autofree char *percent =
+        g_strconcat(name, "_percent", nullptr); /* `self` and `total` will do */
     int column = table_find_column(table, name);
     if (column < 0)
         column = table_find_column(table, percent);
@@ -73,7 +74,7 @@ static bool find_sort_key(const Table *table, const char *word, SortKey *key, GE
 int table_sort_column(const Table *table, const char *order, bool *rising) {
     g_autofree char *word = g_strndup(order, strcspn(order, ","));
     SortKey key;
-    if (!find_sort_key(table, word, &key, NULL))
+    if (!find_sort_key(table, word, &key, nullptr))
         return -1;
     Cell cell = table->row_count ? table->rows[0]->cells[key.column] : cell_null();
     *rising = direction_for(cell, key.direction) == RISING;

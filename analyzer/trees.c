@@ -104,13 +104,13 @@ static Table *tree_table(const Selection *selection, Shown shown) {
     return table;
 }
 
-static Table *build_tree(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_tree(const Selection *selection, GError **) {
     g_autoptr(CallTree) tree =
         call_tree_new(selection, selection->query->loops ? CALL_TREE_LOOPS : CALL_TREE_FUNCTIONS);
     return tree_table(selection, (Shown){.tree = tree});
 }
 
-static Table *build_bottom_up(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_bottom_up(const Selection *selection, GError **) {
     g_autoptr(CallTree) tree = call_tree_new(selection, CALL_TREE_FUNCTIONS);
     g_autoptr(CallTree) inverted = call_tree_invert(tree);
     return tree_table(selection, (Shown){inverted, tree});

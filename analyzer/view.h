@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     const char *summary;     /* one line for --help: lower case, no final stop */
-    const char *const *keys; /* for --by, the default first, ending with NULL; or NULL */
+    const char *const *keys; /* for --by, the default first, ending with null; or null */
     bool takes_function;     /* and needs it */
     unsigned options;        /* ViewOption bits */
     /* Gives all rows: sorting, --top and the note on filters are query_run()'s work. What was not
@@ -14,9 +14,9 @@ typedef struct {
     Table *(*build)(const Selection *selection, GError **error);
 } View;
 
-/* The views in the order of --help; NULL after the last. */
+/* The views in the order of --help; null after the last. */
 const View *view_at(unsigned index);
-/* NULL is the summary. Fails with the nearest name. */
+/* null is the summary. Fails with the nearest name. */
 const View *view_find(const char *name, GError **error);
 
 /* Whether the view exists and takes these options: all that can be told without a profile. */

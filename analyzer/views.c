@@ -20,7 +20,7 @@ const View *view_at(unsigned index) {
         &callers_view, &loops_view,    &annotate_view, &calls_view,   &memory_view,
         &sharing_view, &threads_view,  &waits_view,    &regions_view, &timeline_view,
     };
-    return index < G_N_ELEMENTS(views) ? views[index] : NULL;
+    return index < G_N_ELEMENTS(views) ? views[index] : nullptr;
 }
 
 const View *view_find(const char *name, GError **error) {
@@ -35,14 +35,14 @@ const View *view_find(const char *name, GError **error) {
     g_autofree char *hint = suggestion_text(&suggestion);
     (void)usage_failure(error, "there is no view '%s'%s", name,
                         *hint ? hint : "; `ptu report --help` lists them");
-    return NULL;
+    return nullptr;
 }
 
 /* ": try `hotspots` or `memory`", for the views that take --by or one of the ViewOption bits. */
 static char *name_views_with(unsigned option) {
-    GString *names = g_string_new(NULL);
+    GString *names = g_string_new(nullptr);
     for (unsigned i = 0; view_at(i); i++)
-        if (option ? view_at(i)->options & option : view_at(i)->keys != NULL)
+        if (option ? view_at(i)->options & option : view_at(i)->keys != nullptr)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "; it is for ",
                                    view_at(i)->name);
     return g_string_free(names, false);
@@ -88,8 +88,8 @@ bool query_order_table(const Query *query, Table *table, GError **error) {
 
 Table *query_run_selected(const Selection *selection, const Query *query, GError **error) {
     if (!query_check(query, error))
-        return NULL;
-    const View *view = view_find(query->view, NULL);
+        return nullptr;
+    const View *view = view_find(query->view, nullptr);
     Query complete = *query;
     complete.view = (char *)view->name;
     complete.by = query->by || !view->keys ? query->by : (char *)view->keys[0];
@@ -101,7 +101,7 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
 
     g_autoptr(Table) table = view->build(&asked, error);
     if (!table || !query_order_table(query, table, error))
-        return NULL;
+        return nullptr;
     table->view = view->name;
     note_missing_data(table, selection->experiment, "");
     return g_steal_pointer(&table);
@@ -109,8 +109,8 @@ Table *query_run_selected(const Selection *selection, const Query *query, GError
 
 Table *query_run(const Profile *profile, const Query *query, GError **error) {
     g_autoptr(Selection) selection =
-        query_check(query, error) ? selection_new(profile, query, error) : NULL;
-    Table *table = selection ? query_run_selected(selection, query, error) : NULL;
+        query_check(query, error) ? selection_new(profile, query, error) : nullptr;
+    Table *table = selection ? query_run_selected(selection, query, error) : nullptr;
     if (table && query_has_filters(query)) {
         g_autofree char *filters = query_filters_text(query);
         table_note(table, "%s keeps %" PRIu64 " of %" PRIu64 " samples.", filters,

@@ -19,7 +19,7 @@ static inline uint64_t votes_for(const Votes *votes, Id id) {
 
 static inline void votes_add(Votes *votes, Id id, uint64_t weight) {
     if (!votes->weights)
-        votes->weights = g_hash_table_new(NULL, NULL);
+        votes->weights = g_hash_table_new(nullptr, nullptr);
     uint64_t sum = votes_for(votes, id) + weight;
     g_hash_table_insert(votes->weights, GUINT_TO_POINTER(id), (void *)(uintptr_t)sum);
     if (sum > votes_for(votes, votes->leader))

@@ -22,7 +22,7 @@ static void vary_stacks(Experiment *large, Id first, Id stack_count, Id root_loc
 }
 
 static bool write_file(Experiment *experiment, const char *path, GError **error) {
-    g_autoptr(Output) output = output_new(experiment, path, NULL, error);
+    g_autoptr(Output) output = output_new(experiment, path, nullptr, error);
     return output && output_flush(output, error);
 }
 
@@ -63,7 +63,7 @@ int main(int argc, char **argv) {
         fputs("usage: enlarge REAL.ptu LARGE.ptu (SAMPLES ROOTS | RANKS)\n", stderr);
         return 2;
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Experiment) real = experiment_read(argv[1], &error);
     if (real && (argc == 4 ? write_ranks(real, argv[2], atoi(argv[3]), &error)
                            : enlarge(real, argv[2], atoll(argv[3]), atoi(argv[4]), &error)))

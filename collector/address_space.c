@@ -9,15 +9,15 @@ struct AddressSpace {
     const Mapping *recent[2];
 };
 
-static int compare_ends(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+static int compare_ends(const void *a, const void *b, void *) {
     const Mapping *first = a, *second = b;
     return ORDER(first->end, second->end);
 }
 
 AddressSpace *address_space_new(void) {
     AddressSpace *space = g_new0(AddressSpace, 1);
-    space->mappings = g_tree_new_full(compare_ends, NULL, g_free, NULL);
-    space->code = g_tree_new_with_data(compare_ends, NULL);
+    space->mappings = g_tree_new_full(compare_ends, nullptr, g_free, nullptr);
+    space->code = g_tree_new_with_data(compare_ends, nullptr);
     return space;
 }
 
@@ -48,13 +48,13 @@ static GTreeNode *first_ending_after(GTree *tree, uint64_t address) {
 }
 
 static const Mapping *mapping_of(GTreeNode *node) {
-    return node ? g_tree_node_key(node) : NULL;
+    return node ? g_tree_node_key(node) : nullptr;
 }
 
 void address_space_map(AddressSpace *space, const Mapping *mapping) {
     if (mapping->start >= mapping->end)
         return;
-    space->recent[0] = space->recent[1] = NULL;
+    space->recent[0] = space->recent[1] = nullptr;
     const Mapping *covered;
     while ((covered = mapping_of(first_ending_after(space->mappings, mapping->start))) &&
            covered->start < mapping->end) {
@@ -82,7 +82,7 @@ const Mapping *address_space_find(AddressSpace *space, uint64_t address) {
             return space->recent[i];
     const Mapping *mapping = mapping_of(first_ending_after(space->mappings, address));
     if (!holds(mapping, address))
-        return NULL;
+        return nullptr;
     space->recent[1] = space->recent[0];
     return space->recent[0] = mapping;
 }
@@ -101,6 +101,6 @@ const Mapping *address_space_find_image(AddressSpace *space, uint64_t address) {
     const Mapping *below =
         mapping_of(node ? g_tree_node_previous(node) : g_tree_node_last(space->code));
     if (!image_holds(above, address))
-        return image_holds(below, address) ? below : NULL;
+        return image_holds(below, address) ? below : nullptr;
     return image_holds(below, address) && below->time_ns > above->time_ns ? below : above;
 }

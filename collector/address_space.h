@@ -12,7 +12,7 @@ typedef struct {
     uint64_t time_ns; /* when it was mapped, on the run's clock */
     /* Of executable mappings only: */
     Id module;
-    Binary *binary;                /* NULL if there is no readable ELF image */
+    Binary *binary;                /* null if there is no readable ELF image */
     uint64_t bias;                 /* a process's address less this is the module's address */
     const struct Detours *detours; /* set if this is where moved instructions of `module` run */
 } Mapping;
@@ -25,8 +25,8 @@ void address_space_free(AddressSpace *space);
 
 /* Adds a copy of `mapping`, and cuts away what it covers of others. */
 void address_space_map(AddressSpace *space, const Mapping *mapping);
-/* NULL if nothing is known there. Valid until the next address_space_map(). */
+/* null if nothing is known there. Valid until the next address_space_map(). */
 const Mapping *address_space_find(AddressSpace *space, uint64_t address);
 /* The executable mapping of the binary whose loaded image, data and .bss included, holds
- * `address`; or NULL. */
+ * `address`; or null. */
 const Mapping *address_space_find_image(AddressSpace *space, uint64_t address);

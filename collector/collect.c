@@ -11,13 +11,13 @@
 #include "common/error.h"
 #include "common/plural.h"
 
-#define TICK_NS (50 * MILLISECOND_NS)
+constexpr uint64_t TICK_NS = 50 * MILLISECOND_NS;
 /* Early ticks come sooner, to open the binaries of a program that ends or removes them at once. */
-#define FIRST_TICK_NS (2 * MILLISECOND_NS)
+constexpr uint64_t FIRST_TICK_NS = 2 * MILLISECOND_NS;
 /* The unwinder may hold a sample back for one more flush, and at most a second may be at risk. */
-#define FLUSH_NS (450 * MILLISECOND_NS)
+constexpr uint64_t FLUSH_NS = 450 * MILLISECOND_NS;
 /* Processes that outlive the program are followed until they have been idle for this long. */
-#define LINGER_NS SECOND_NS
+constexpr uint64_t LINGER_NS = SECOND_NS;
 
 typedef struct {
     Session session;
@@ -70,7 +70,7 @@ static void sleep_until(Collection *collection, uint64_t wake_ns) {
                            {session->source ? session->source->wake_fd : -1, POLLIN, 0}};
     uint64_t now_ns = clock_now_ns(), sleep_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
     ppoll(fds, G_N_ELEMENTS(fds), &(struct timespec){sleep_ns / SECOND_NS, sleep_ns % SECOND_NS},
-          NULL);
+          nullptr);
     if (fds[0].revents)
         handle_signals(collection);
 }

@@ -25,8 +25,8 @@ static char *in_folder(const Launch *launch, const char *path) {
     const char *folder = launch->options->folder;
     if (!folder || g_path_is_absolute(path))
         return g_strdup(path);
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    return g_build_filename(absolute, path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(folder, nullptr);
+    return g_build_filename(absolute, path, nullptr);
 }
 
 /* Searches the program's own PATH, from the program's own folder. */
@@ -41,7 +41,7 @@ static bool find_program(Launch *launch, GError **error) {
         g_strsplit(g_environ_getenv(launch->environment, "PATH") ?: "/bin:/usr/bin", ":", 0);
     bool denied = false;
     for (char **folder = folders; *folder; folder++) {
-        g_autofree char *joined = g_build_filename(**folder ? *folder : ".", name, NULL);
+        g_autofree char *joined = g_build_filename(**folder ? *folder : ".", name, nullptr);
         g_autofree char *candidate = in_folder(launch, joined);
         if (!check_executable(candidate)) {
             launch->path = g_steal_pointer(&candidate);
@@ -66,7 +66,7 @@ Launch *launch_new(const CollectOptions *options, GError **error) {
     }
     if (options->folder && !g_file_test(options->folder, G_FILE_TEST_IS_DIR))
         return null_failure(error, "cannot run in %s: there is no such folder", options->folder);
-    return find_program(launch, error) ? g_steal_pointer(&launch) : NULL;
+    return find_program(launch, error) ? g_steal_pointer(&launch) : nullptr;
 }
 
 static G_NORETURN void run_child(const Launch *launch, int gate_fd) {
@@ -112,7 +112,7 @@ void launch_free(Launch *launch) {
         shutdown(launch->gate_fd, SHUT_RDWR);
         close(launch->gate_fd);
         if (launch->pid > 0)
-            waitpid(launch->pid, NULL, 0);
+            waitpid(launch->pid, nullptr, 0);
     }
     g_free(launch->path);
     g_strfreev(launch->environment);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/wait.h>
 
 #include "collector/options.h"

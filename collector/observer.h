@@ -1,12 +1,12 @@
-/* An observer adds one kind of measurement to a recording. Any step but `create` may be NULL.
+/* An observer adds one kind of measurement to a recording. Any step but `create` may be null.
  * Times are on the clock of raw records. */
 #pragma once
 
 #include "collector/recorder.h"
 
 typedef struct {
-    /* After the source is chosen and before the program is forked; `launch` is NULL for an attach
-     * or an import. Gives the state for the other steps, or NULL, with no error, to stay out. */
+    /* After the source is chosen and before the program is forked; `launch` is null for an attach
+     * or an import. Gives the state for the other steps, or null, with no error, to stay out. */
     void *(*create)(Recorder *recorder, Launch *launch, GError **error);
     /* The program exists: it is about to exec, or was attached to. Not called for an import. */
     void (*start)(void *state, pid_t pid);

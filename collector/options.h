@@ -1,7 +1,6 @@
 /* What the user asked the collector to do. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -20,13 +19,13 @@ static inline const char *analysis_name(Analysis analysis) {
 /* A prime, so that sampling does not fall in step with work that repeats every millisecond. */
 enum { DEFAULT_FREQUENCY_HZ = 997 };
 
-/* Everything is borrowed. Lists end with NULL, and may be NULL. */
+/* Everything is borrowed. Lists end with null, and may be null. */
 typedef struct {
     char **command;
     char **environment; /* NAME=VALUE, on top of the collector's own */
     const char *folder; /* where the command runs */
     pid_t attach_pid;   /* instead of a command */
-    const char *output; /* NULL for PROGRAM.N.ptu */
+    const char *output; /* null for PROGRAM.N.ptu */
     Analysis analysis;
     char **events;
     unsigned frequency_hz; /* 0 for the default */

@@ -13,8 +13,8 @@
 
 /* Ranks cannot talk to each other, and jobs may start side by side in one folder. So rank 0 alone
  * picks N; the others write under a name made from their group until they find its file. */
-#define RANK_ZERO_WAIT_NS (2 * SECOND_NS)
-#define RANK_ZERO_POLL_US 20000
+constexpr uint64_t RANK_ZERO_WAIT_NS = 2 * SECOND_NS;
+constexpr int RANK_ZERO_POLL_US = 20000;
 
 struct Output {
     Experiment *experiment;
@@ -42,8 +42,8 @@ static char *numbered(const Output *output, uint64_t number, int rank) {
 
 /* The highest N of any PROGRAM.N….ptu here; with `own`, of one by this job's rank 0. 0 if none. */
 static uint64_t highest_number(const Output *output, const Run *own) {
-    g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
-    g_autofree char *prefix = g_strconcat(output->program, ".", NULL);
+    g_autoptr(GDir) folder = g_dir_open(".", 0, nullptr);
+    g_autofree char *prefix = g_strconcat(output->program, ".", nullptr);
     uint64_t highest = 0;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         if (!g_str_has_prefix(name, prefix) || !g_str_has_suffix(name, ".ptu"))
@@ -53,7 +53,7 @@ static uint64_t highest_number(const Output *output, const Run *own) {
         if (number <= highest || number > UINT32_MAX || *rest != '.')
             continue;
         Run run;
-        if (!own || (!strcmp(rest, ".rank0.ptu") && experiment_peek(name, &run, NULL) &&
+        if (!own || (!strcmp(rest, ".rank0.ptu") && experiment_peek(name, &run, nullptr) &&
                      runs_belong_together(&run, own)))
             highest = number;
     }
@@ -72,7 +72,7 @@ static void open_file(Output *output, const char *path) {
     const Run *run = &output->experiment->runs.at[1];
     output->seeks_rank_zero = !path && run->rank > 0;
     if (!path && !output->seeks_rank_zero) {
-        uint64_t number = highest_number(output, NULL) + 1;
+        uint64_t number = highest_number(output, nullptr) + 1;
         while (!create(output, numbered(output, number, run->rank)) && errno == EEXIST)
             number++;
         return;
@@ -106,17 +106,17 @@ void output_free(Output *output) {
     g_free(output);
 }
 
-/* The name beside rank 0's newest file; NULL if there is none, or it is that of an earlier run. */
+/* The name beside rank 0's newest file; null if there is none, or it is that of an earlier run. */
 static char *name_after_rank_zero(const Output *output, const Run *run) {
     uint64_t number = highest_number(output, run);
-    g_autofree char *path = number ? numbered(output, number, run->rank) : NULL;
-    return path && access(path, F_OK) ? g_steal_pointer(&path) : NULL;
+    g_autofree char *path = number ? numbered(output, number, run->rank) : nullptr;
+    return path && access(path, F_OK) ? g_steal_pointer(&path) : nullptr;
 }
 
 static void follow_rank_zero(Output *output) {
     const Run *run = &output->experiment->runs.at[1];
     uint64_t deadline_ns = clock_now_ns() + (run->named ? RANK_ZERO_WAIT_NS : 0);
-    g_autofree char *path = NULL;
+    g_autofree char *path = nullptr;
     while (!(path = name_after_rank_zero(output, run)) && clock_now_ns() < deadline_ns)
         g_usleep(RANK_ZERO_POLL_US);
     if (!path || rename(output->path, path))

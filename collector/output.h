@@ -5,7 +5,7 @@
 
 typedef struct Output Output;
 
-/* Opens `path`, or with NULL the next free PROGRAM.N.ptu; if the Run has a rank, the name gains
+/* Opens `path`, or with null the next free PROGRAM.N.ptu; if the Run has a rank, the name gains
  * `.rankR`. Borrows `experiment`. A file that was there is untouched until the first flush. */
 Output *output_new(Experiment *experiment, const char *path, const char *program, GError **error);
 /* A file that was made here and never flushed is removed. */

@@ -10,7 +10,7 @@ static const Observer *const observer_types[] = {
 };
 
 /* The kernel lifts throttling at its next tick, but says so only when the thread next runs. */
-#define LONGEST_THROTTLE_NS (10 * MILLISECOND_NS)
+constexpr uint64_t LONGEST_THROTTLE_NS = 10 * MILLISECOND_NS;
 
 typedef struct {
     const Observer *type;
@@ -32,7 +32,7 @@ struct RecorderState {
     for (unsigned index_ = 0; index_ < (recorder)->state->observer_count; index_++) { \
         const ActiveObserver *observer = &(recorder)->state->observers[index_];       \
         if (observer->type->step)                                                     \
-            observer->type->step(observer->state, ##__VA_ARGS__);                     \
+            observer->type->step(observer->state __VA_OPT__(, ) __VA_ARGS__);         \
     }
 
 Recorder *recorder_new(const CollectOptions *options, bool live, uint64_t start_ns) {
@@ -42,7 +42,7 @@ Recorder *recorder_new(const CollectOptions *options, bool live, uint64_t start_
     state->kernel = address_space_new();
     state->paths = g_string_chunk_new(PAGE_BYTES);
     state->stack_samples = g_array_new(false, true, sizeof(uint64_t));
-    state->throttle_start = g_hash_table_new(NULL, NULL);
+    state->throttle_start = g_hash_table_new(nullptr, nullptr);
     Recorder *recorder = g_new(Recorder, 1);
     *recorder = (Recorder){
         .options = options,
@@ -77,7 +77,7 @@ void recorder_free(Recorder *recorder) {
 
 bool recorder_prepare(Recorder *recorder, Launch *launch, GError **error) {
     for (unsigned i = 0; i < G_N_ELEMENTS(observer_types); i++) {
-        GError *refusal = NULL;
+        GError *refusal = nullptr;
         ActiveObserver observer = {observer_types[i],
                                    observer_types[i]->create(recorder, launch, &refusal)};
         if (refusal) {
@@ -137,7 +137,7 @@ static void add_sample(Recorder *recorder, LiveThread *thread, const RawRecord *
 static void add_throttle(Recorder *recorder, const RawRecord *record) {
     GHashTable *starts = recorder->state->throttle_start;
     void *cpu = GUINT_TO_POINTER(record->cpu), *start_ns;
-    if (g_hash_table_steal_extended(starts, cpu, NULL, &start_ns))
+    if (g_hash_table_steal_extended(starts, cpu, nullptr, &start_ns))
         recorder_run(recorder)->throttled_ns +=
             MIN(record->time_ns - (uint64_t)start_ns, LONGEST_THROTTLE_NS);
     if (record->throttled)

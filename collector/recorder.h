@@ -16,7 +16,7 @@ typedef struct {
     Binaries *binaries;
     Unwinder *unwinder;
     Graphs *graphs;
-    /* What one observer offers the others, set by its `create`; NULL if it stayed out. */
+    /* What one observer offers the others, set by its `create`; null if it stayed out. */
     struct AccessFinder *accesses;
     struct Objects *objects;
     struct Heap *heap;

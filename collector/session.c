@@ -84,7 +84,7 @@ static bool start_source(Session *session, pid_t pid, GError **error) {
 static bool attach(Session *session, GError **error) {
     pid_t pid = session->options->attach_pid;
     g_auto(GStrv) arguments = proc_arguments(pid);
-    g_autofree char *name = proc_read(pid, "comm", NULL);
+    g_autofree char *name = proc_read(pid, "comm", nullptr);
     if (!arguments || !name)
         return failure(error, "there is no process %d", pid);
     pid_t process = proc_status_number(pid, "Tgid", 10);
@@ -100,7 +100,7 @@ static bool attach(Session *session, GError **error) {
     describe_run(recorder, arguments);
     start_clock(recorder);
     if (!(session->source = perf_source_new(recorder, error)) ||
-        !recorder_prepare(recorder, NULL, error) ||
+        !recorder_prepare(recorder, nullptr, error) ||
         !(session->output = output_new(recorder->experiment, session->options->output,
                                        g_strchomp(name), error)) ||
         !signals_begin(&session->signals, 0, error) || !start_source(session, pid, error))
@@ -135,7 +135,7 @@ static bool prepare_best_source(Session *session, GError **error) {
                        g_strerror(refusal));
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    g_autoptr(GError) problem = NULL;
+    g_autoptr(GError) problem = nullptr;
     if (prepare_launch(session, refusal, &problem))
         return true;
     if (!g_error_matches(problem, SOURCE_ERROR, SOURCE_ERROR_NO_MEMORY) || options->events ||
@@ -183,7 +183,7 @@ bool session_begin(Session *session, const CollectOptions *options, GError **err
 void session_stop_source(Session *session) {
     if (session->source)
         session->source->free(session->source);
-    session->source = NULL;
+    session->source = nullptr;
 }
 
 void session_detach(Session *session) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     const CollectOptions *options;
-    Launch *launch; /* NULL for an attach */
+    Launch *launch; /* null for an attach */
     Recorder *recorder;
     Source *source;
     Output *output;

@@ -24,7 +24,7 @@ static G_NORETURN void run_witness(int fd) {
         sigset_t set;
         sigemptyset(&set);
         sigaddset(&set, number);
-        bool seen = sigtimedwait(&set, NULL, &(struct timespec){.tv_nsec = 5000000}) == number;
+        bool seen = sigtimedwait(&set, nullptr, &(struct timespec){.tv_nsec = 5000000}) == number;
         send(0, &seen, sizeof seen, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -56,9 +56,9 @@ bool signals_begin(Signals *signals, pid_t program, GError **error) {
     for (unsigned i = 0; i < G_N_ELEMENTS(not_passed_on); i++)
         sigdelset(&set, not_passed_on[i]);
     struct sigaction hangup;
-    if (!program && !sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
+    if (!program && !sigaction(SIGHUP, nullptr, &hangup) && hangup.sa_handler == SIG_IGN)
         sigdelset(&set, SIGHUP); /* under nohup */
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -94,12 +94,12 @@ void signals_forget_program(Signals *signals) {
     shutdown(signals->witness_fd, SHUT_RDWR);
     close(signals->witness_fd);
     if (signals->witness > 0)
-        waitpid(signals->witness, NULL, 0);
+        waitpid(signals->witness, nullptr, 0);
 }
 
 void signals_end(Signals *signals) {
     signals_forget_program(signals);
     if (signals->fd > 0)
         close(signals->fd);
-    *signals = (Signals){0};
+    *signals = (Signals){};
 }

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <signal.h>
-#include <stdbool.h>
 
 /* What `ptu pause` and `ptu resume` send. */
 #define SIGNAL_PAUSE (SIGRTMIN + 8)

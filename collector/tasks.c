@@ -18,8 +18,8 @@ static void process_free(void *data) {
 
 Tasks *tasks_new(Experiment *experiment) {
     Tasks *tasks = g_new(Tasks, 1);
-    *tasks = (Tasks){experiment, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                     g_hash_table_new_full(NULL, NULL, NULL, process_free)};
+    *tasks = (Tasks){experiment, g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+                     g_hash_table_new_full(nullptr, nullptr, nullptr, process_free)};
     return tasks;
 }
 
@@ -41,13 +41,13 @@ unsigned tasks_process_count(const Tasks *tasks) {
 
 LiveThread *tasks_find_sibling(Tasks *tasks, const LiveThread *thread) {
     if (thread->process->thread_count == 1)
-        return NULL;
+        return nullptr;
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, tasks->threads);
-    for (void *other; g_hash_table_iter_next(&threads, NULL, &other);)
+    for (void *other; g_hash_table_iter_next(&threads, nullptr, &other);)
         if (other != thread && ((LiveThread *)other)->process == thread->process)
             return other;
-    return NULL;
+    return nullptr;
 }
 
 static LiveProcess *find_or_add_process(Tasks *tasks, pid_t pid, const LiveThread *parent) {
@@ -69,7 +69,7 @@ static LiveProcess *find_or_add_process(Tasks *tasks, pid_t pid, const LiveThrea
 
 static LiveThread *add_thread(Tasks *tasks, const RawRecord *record, uint64_t run_time_ns) {
     const LiveThread *parent =
-        record->kind == RAW_FORK ? tasks_find(tasks, record->parent.tid) : NULL;
+        record->kind == RAW_FORK ? tasks_find(tasks, record->parent.tid) : nullptr;
     LiveThread *thread = g_new0(LiveThread, 1);
     thread->tid = record->tid;
     thread->process = find_or_add_process(tasks, record->pid, parent);

@@ -25,9 +25,9 @@ typedef struct Tasks Tasks;
 Tasks *tasks_new(Experiment *experiment);
 void tasks_free(Tasks *tasks);
 
-/* NULL if it is not alive. */
+/* null if it is not alive. */
 LiveThread *tasks_find(Tasks *tasks, pid_t tid);
-/* Any other thread of the same process, or NULL. */
+/* Any other thread of the same process, or null. */
 LiveThread *tasks_find_sibling(Tasks *tasks, const LiveThread *thread);
 unsigned tasks_process_count(const Tasks *tasks);
 

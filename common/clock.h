@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#define MICROSECOND_NS UINT64_C(1000)
-#define MILLISECOND_NS UINT64_C(1000000)
-#define SECOND_NS UINT64_C(1000000000)
-#define NEVER_NS UINT64_MAX
+constexpr uint64_t MICROSECOND_NS = 1000;
+constexpr uint64_t MILLISECOND_NS = 1'000'000;
+constexpr uint64_t SECOND_NS = 1'000'000'000;
+constexpr uint64_t NEVER_NS = UINT64_MAX;
 
 static inline uint64_t timespec_ns(struct timespec time) {
     return time.tv_sec * SECOND_NS + time.tv_nsec;

@@ -2,7 +2,6 @@
  * `failed`, which stays set, so a parser checks once after a group of reads. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -20,12 +19,12 @@ static inline size_t cursor_left(const Cursor *cursor) {
     return cursor->end - cursor->at;
 }
 
-/* The next `size` bytes, or NULL if there are fewer. */
+/* The next `size` bytes, or null if there are fewer. */
 static inline const uint8_t *cursor_take(Cursor *cursor, uint64_t size) {
     if (size > cursor_left(cursor)) {
         cursor->at = cursor->end;
         cursor->failed = true;
-        return NULL;
+        return nullptr;
     }
     const uint8_t *bytes = cursor->at;
     if (size)
@@ -71,7 +70,7 @@ static inline uint64_t cursor_varint(Cursor *cursor) {
 
 /* A NUL-terminated string; "" if there is no terminator. */
 static inline const char *cursor_string(Cursor *cursor) {
-    const uint8_t *nul = cursor_left(cursor) ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
+    const uint8_t *nul = cursor_left(cursor) ? memchr(cursor->at, 0, cursor_left(cursor)) : nullptr;
     const uint8_t *text = cursor_take(cursor, nul ? (uint64_t)(nul - cursor->at) + 1 : UINT64_MAX);
     return text ? (const char *)text : "";
 }

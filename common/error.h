@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define PTU_ERROR (g_quark_from_static_string("ptu"))
 
@@ -20,4 +19,4 @@ typedef enum {
 #define failure_as(error, code, ...) (g_set_error(error, PTU_ERROR, code, __VA_ARGS__), false)
 /* The same for a function that gives a pointer. */
 #define null_failure(error, ...) \
-    (g_set_error(error, PTU_ERROR, PTU_ERROR_FAILED, __VA_ARGS__), NULL)
+    (g_set_error(error, PTU_ERROR, PTU_ERROR_FAILED, __VA_ARGS__), nullptr)

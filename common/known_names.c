@@ -24,24 +24,24 @@ const char *module_file_name(const Experiment *experiment, const Module *module)
 
 bool is_openmp_library(const char *file_name) {
     static const char *const patterns[] = {"libgomp*", "libomp.*",  "libomp-*",
-                                           "libomp5*", "libiomp5*", NULL};
+                                           "libomp5*", "libiomp5*", nullptr};
     return name_matches(file_name, patterns);
 }
 
 bool is_mpi_library(const char *file_name) {
     static const char *const patterns[] = {
         "libmpi.*",     "libmpi_*",       "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",
-        "libopen-rte*", "libmca_common*", "mca_*",     "libpmix*",    NULL};
+        "libopen-rte*", "libmca_common*", "mca_*",     "libpmix*",    nullptr};
     return name_matches(file_name, patterns);
 }
 
 bool is_openmp_function(const char *name) {
-    static const char *const patterns[] = {"GOMP_*", "gomp_*", "__kmp*", "kmp_flag*", NULL};
+    static const char *const patterns[] = {"GOMP_*", "gomp_*", "__kmp*", "kmp_flag*", nullptr};
     return name_matches(name, patterns);
 }
 
 bool is_mpi_function(const char *name) {
-    static const char *const patterns[] = {"MPI_*", "PMPI_*", "MPIX_*", "MPI::*", NULL};
+    static const char *const patterns[] = {"MPI_*", "PMPI_*", "MPIX_*", "MPI::*", nullptr};
     return name_matches(name, patterns);
 }
 
@@ -51,21 +51,21 @@ bool is_runtime_library(const char *file_name) {
         "libmvec*",     "libpthread*", "libdl*",        "librt.*",      "librt-2*",
         "libgcc_s*",    "libatomic*",  "libstdc++*",    "libc++*",      "libgfortran*",
         "libquadmath*", "libtbb*",     "libptu-agent*", "libjemalloc*", "libtcmalloc*",
-        "libmimalloc*", "libasan*",    "libtsan*",      "libifcore*",   NULL};
+        "libmimalloc*", "libasan*",    "libtsan*",      "libifcore*",   nullptr};
     return name_matches(file_name, patterns) || is_openmp_library(file_name) ||
            is_mpi_library(file_name);
 }
 
 bool is_anonymous_memory(const char *path) {
     static const char *const patterns[] = {"//anon*",         "[anon*", "[heap]", "/dev/zero*",
-                                           "/anon_hugepage*", "/SYSV*", NULL};
+                                           "/anon_hugepage*", "/SYSV*", nullptr};
     return !*path || name_matches(path, patterns);
 }
 
 bool is_installed_path(const char *path) {
     static const char *const patterns[] = {"/usr/lib*",      "/lib/*",      "/lib64/*", "/lib32/*",
                                            "/usr/bin/*",     "/usr/sbin/*", "/bin/*",   "/sbin/*",
-                                           "/usr/include/*", NULL};
+                                           "/usr/include/*", nullptr};
     return name_matches(path, patterns);
 }
 

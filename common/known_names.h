@@ -7,7 +7,7 @@
 
 /* A pattern is literal but for a `*` at its end, or at both its ends. */
 bool name_matches_pattern(const char *name, const char *pattern);
-/* `patterns` ends with NULL. */
+/* `patterns` ends with null. */
 bool name_matches(const char *name, const char *const *patterns);
 
 const char *path_last_part(const char *path);

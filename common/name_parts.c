@@ -56,7 +56,7 @@ static const char *skip_qualifiers(const char *at) {
 }
 
 char *name_elide(const char *name, Elision elision) {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     unsigned depth = 0;
     size_t name_start = 0; /* in `out`: after the return type */
     bool seen_parameters = false;
@@ -105,5 +105,5 @@ const char *name_after_scope(const char *name) {
         else
             at++;
     }
-    return NULL;
+    return nullptr;
 }

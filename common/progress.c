@@ -5,8 +5,8 @@
 
 #include "common/clock.h"
 
-#define QUIET_NS (400 * MILLISECOND_NS)
-#define REDRAW_NS (100 * MILLISECOND_NS)
+constexpr uint64_t QUIET_NS = 400 * MILLISECOND_NS;
+constexpr uint64_t REDRAW_NS = 100 * MILLISECOND_NS;
 
 void progress_update(Progress *progress, const char *what, uint64_t done, uint64_t total) {
     uint64_t now_ns = clock_now_ns();
@@ -22,5 +22,5 @@ void progress_update(Progress *progress, const char *what, uint64_t done, uint64
 void progress_clear(Progress *progress) {
     if (progress->shown)
         fputs("\r\033[K", stderr);
-    *progress = (Progress){0};
+    *progress = (Progress){};
 }

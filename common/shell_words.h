@@ -5,5 +5,5 @@
 
 /* After a space unless it is the first, and in quotes if it needs them. */
 void shell_append_word(GString *command, const char *word);
-/* Of a list that ends with NULL. Free the result. */
+/* Of a list that ends with null. Free the result. */
 char *shell_command(char *const *words);

@@ -2,11 +2,14 @@
 
 PACKAGES := glib-2.0 libdw libelf libunwind-generic libzstd zlib jansson ncursesw
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPTU_VERSION='"$(VERSION)"' -I.
+LANGUAGE := -std=gnu23 -D_GNU_SOURCE -DPTU_VERSION='"$(VERSION)"' -I.
 INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null))
 LIBS     := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) \
             -lZydis -liberty -lpfm -lm -pthread
 COMPILE   = $(CC) $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+
+# Lint and fuzzing need a clang that knows C23. Debian's has its version in its name.
+llvm_tool = $(or $(shell command -v $(1)-22),$(1))
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -28,6 +31,10 @@ $(BUILD)/libraries-found:
 	  printf '#include <%s>\n' Zydis/Zydis.h libiberty/demangle.h perfmon/pfmlib.h | \
 	  $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
 	  { echo 'ptu: a library or the compiler is missing: run `make deps`' >&2; exit 1; }
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | \
+	  $(CC) -E - >/dev/null 2>&1 || \
+	  { echo "ptu: needs GCC 16 or later, but $(CC) is version $$($(CC) -dumpversion):" \
+	         'name a newer one, as in `make CC=gcc-16`' >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries-found

@@ -4,18 +4,18 @@
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD   := $(BUILD)/fuzz
+CLANG        ?= $(call llvm_tool,clang)
 HAS_FUZZER    = $(shell printf 'int LLVMFuzzerTestOneInput(void) { return 0; }' | \
-                  clang -fsanitize=fuzzer,address -x c - -o /dev/null 2>/dev/null && echo yes)
+                  $(CLANG) -std=gnu23 -fsanitize=fuzzer,address -x c - -o /dev/null 2>/dev/null && echo yes)
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
 	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(LIBRARY) $(LIBS)
 $(BUILD)/fuzz_experiment: $(call objects,tests/fuzz/mutate_experiment.c)
 
-# The check of pointers is off because clang counts NULL + 0, the end of an empty array, as a fault.
 .PHONY: fuzz fuzzers
 fuzzers:
-	@$(if $(HAS_FUZZER),$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only -w' \
-	  SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow' \
+	@$(if $(HAS_FUZZER),$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(CLANG) CFLAGS='-O1 -gline-tables-only -w' \
+	  SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
 	  $(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ_TARGETS)),:)
 
 fuzz: programs fuzzers

@@ -1,30 +1,39 @@
 # Format, static analysis, warnings as errors, and the direction of includes.
 # A stamp for each file keeps a second run short. `make lint F=PREFIX...` checks part of the tree.
 
+CLANG_TIDY   ?= $(call llvm_tool,clang-tidy)
+CLANG_FORMAT ?= $(call llvm_tool,clang-format)
+
 LINTED := $(shell find common collector analyzer ui samples tests bench \
             -name '*.[ch]' -o -name '*.cpp' 2>/dev/null)
 ifdef F
 LINTED := $(filter $(addsuffix %,$(F)),$(LINTED))
 endif
 # Programs that exist to be profiled stand alone and define functions without declaring them.
-WORKLOADS := samples/% tests/programs/% bench/programs/%
-STAMPS    := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINTED)))
+WORKLOADS       := samples/% tests/programs/% bench/programs/%
+STAMPS          := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINTED)))
+WORKLOAD_STAMPS := $(filter $(addprefix $(BUILD)/lint/,$(WORKLOADS)),$(STAMPS))
+
+# Debian installs omp.h for one clang at a time, and the tests need it for the default one.
+OPENMP_HEADERS = $(addprefix -idirafter ,$(addsuffix /include,$(shell clang -print-resource-dir)))
 
 LINT_FLAGS = $(LANGUAGE) $(INCLUDES) $(WARNINGS)
-$(patsubst %,$(BUILD)/lint/%.ok,$(filter $(WORKLOADS),$(LINTED))): \
-  LINT_FLAGS = $(if $(filter %.cpp,$<),-std=gnu++17,-std=gnu11) -D_GNU_SOURCE -I. -fopenmp \
+$(WORKLOAD_STAMPS): \
+  LINT_FLAGS = $(if $(filter %.cpp,$<),-std=gnu++23,-std=gnu23) -D_GNU_SOURCE -I. -fopenmp \
                -Wall -Wextra $(addprefix -isystem ,$(shell mpicc --showme:incdirs 2>/dev/null))
+$(WORKLOAD_STAMPS): TIDY_FLAGS = $(OPENMP_HEADERS)
 
 $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
 	@echo 'LINT $<'
 	@$(CC) $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) -Werror >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@$(CLANG_TIDY) --quiet $< -- $(LINT_FLAGS) $(TIDY_FLAGS) -Werror >$@.log 2>&1 || \
+	  { cat $@.log; exit 1; }
 	@touch $@
 
 .PHONY: lint format
 lint: $(STAMPS)
-	@clang-format --dry-run -Werror $(LINTED)
+	@$(CLANG_FORMAT) --dry-run -Werror $(LINTED)
 	@scripts/check-layers
 ifndef F
 	@flake8 --max-line-length 100 tests bench
@@ -33,6 +42,6 @@ ifndef F
 endif
 
 format:
-	@clang-format -i $(LINTED)
+	@$(CLANG_FORMAT) -i $(LINTED)
 
 -include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)

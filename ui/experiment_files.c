@@ -9,14 +9,14 @@
 
 #include "common/arithmetic.h"
 
-/* The name without its rank: `app.1.ptu` for `app.1.rank7.ptu`. NULL if it has none. */
+/* The name without its rank: `app.1.ptu` for `app.1.rank7.ptu`. null if it has none. */
 static char *job_name(const char *name) {
     const char *mark = g_strrstr(name, ".rank");
     if (!mark)
-        return NULL;
+        return nullptr;
     const char *rank = mark + strlen(".rank"), *end = rank + strspn(rank, G_CSET_DIGITS);
     if (end == rank || (*end && strcmp(end, ".ptu") != 0))
-        return NULL;
+        return nullptr;
     return g_strdup_printf("%.*s%s", (int)(mark - name), name, end);
 }
 
@@ -40,7 +40,7 @@ static void clear_entry(void *entry) {
 static GArray *list_folder(GError **error) {
     g_autoptr(GDir) folder = g_dir_open(".", 0, error);
     if (!folder)
-        return NULL;
+        return nullptr;
     GArray *entries = g_array_new(false, false, sizeof(Entry));
     g_array_set_clear_func(entries, clear_entry);
     struct stat status;
@@ -55,7 +55,7 @@ static GArray *list_folder(GError **error) {
 }
 
 char **distinct_experiments(char *const *names) {
-    g_autoptr(GHashTable) jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GStrvBuilder) distinct = g_strv_builder_new();
     for (; names && *names; names++) {
         char *job = job_name(*names);
@@ -68,7 +68,7 @@ char **distinct_experiments(char *const *names) {
 char **newest_experiments(unsigned count, GError **error) {
     g_autoptr(GArray) entries = list_folder(error);
     if (!entries)
-        return NULL;
+        return nullptr;
     g_autofree char **names = g_new0(char *, entries->len + 1);
     for (unsigned i = 0; i < entries->len; i++)
         names[i] = g_array_index(entries, Entry, i).name;
@@ -83,7 +83,7 @@ char **newest_experiments(unsigned count, GError **error) {
                   "there is %s experiment (*.ptu) in this folder; record one with "
                   "`ptu collect -- COMMAND`, or name a file",
                   *distinct ? "only one" : "no");
-    return NULL;
+    return nullptr;
 }
 
 static void clear_file(void *file) {
@@ -97,14 +97,15 @@ static int compare_ranks(const void *first, const void *second) {
 
 static void add_rank_files(GArray *files, const char *job, GPtrArray *unreadable) {
     g_autofree char *folder_path = g_path_get_dirname(job), *wanted = g_path_get_basename(job);
-    g_autoptr(GDir) folder = g_dir_open(folder_path, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(folder_path, 0, nullptr);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *its_job = job_name(name);
         if (g_strcmp0(its_job, wanted) != 0)
             continue;
-        ExperimentFile file = {.path = strchr(job, '/') ? g_build_filename(folder_path, name, NULL)
-                                                        : g_strdup(name)};
-        if (experiment_peek(file.path, &file.run, NULL))
+        ExperimentFile file = {.path = strchr(job, '/')
+                                           ? g_build_filename(folder_path, name, nullptr)
+                                           : g_strdup(name)};
+        if (experiment_peek(file.path, &file.run, nullptr))
             g_array_append_val(files, file);
         else
             g_ptr_array_add(unreadable, file.path);
@@ -131,10 +132,10 @@ GArray *experiment_files(const char *name, GPtrArray *unreadable, GError **error
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(ExperimentFile));
     g_array_set_clear_func(files, clear_file);
     g_autofree char *job = job_name(name);
-    ExperimentFile named = {0};
+    ExperimentFile named = {};
     if (job) {
         if (!experiment_peek(name, &named.run, error))
-            return NULL;
+            return nullptr;
         if (named.run.rank != NO_RANK)
             add_rank_files(files, job, unreadable);
         keep_job(files, named.run);

@@ -6,7 +6,7 @@
 /* The names of the `count` newest experiments in the current folder, the oldest first. */
 char **newest_experiments(unsigned count, GError **error);
 
-/* The names, which may be NULL, but only the first of those that are ranks of one job. */
+/* The names, which may be null, but only the first of those that are ranks of one job. */
 char **distinct_experiments(char *const *names);
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "ui/experiment_files.h"
 
 typedef struct {
-    Experiment *merged; /* NULL until a file has been read */
+    Experiment *merged; /* null until a file has been read */
     uint64_t start_unix_ns, end_ns;
     GHashTable *opened; /* canonical paths */
 } Opener;
@@ -43,7 +43,7 @@ static bool add_file(Opener *opener, const char *path, uint64_t offset_ns, GErro
         opener->start_unix_ns = run->start_unix_ns - offset_ns;
     run->start_unix_ns = opener->start_unix_ns + offset_ns;
     opener->end_ns = MAX(opener->end_ns, offset_ns + run->wall_ns);
-    g_hash_table_add(opener->opened, g_canonicalize_filename(path, NULL));
+    g_hash_table_add(opener->opened, g_canonicalize_filename(path, nullptr));
 
     if (!opener->merged && !offset_ns) {
         opener->merged = g_steal_pointer(&experiment);
@@ -56,7 +56,7 @@ static bool add_file(Opener *opener, const char *path, uint64_t offset_ns, GErro
 }
 
 static bool add_experiment(Opener *opener, const char *name, GError **error) {
-    g_autofree char *canonical = g_canonicalize_filename(name, NULL);
+    g_autofree char *canonical = g_canonicalize_filename(name, nullptr);
     if (g_hash_table_contains(opener->opened, canonical))
         return true;
     g_autoptr(GPtrArray) unreadable = g_ptr_array_new_with_free_func(g_free);
@@ -68,9 +68,9 @@ static bool add_experiment(Opener *opener, const char *name, GError **error) {
     uint64_t first_start_ns = UINT64_MAX, base_ns = opener->end_ns;
     for (unsigned i = 0; i < files->len; i++)
         first_start_ns = MIN(first_start_ns, all[i].run.start_unix_ns);
-    g_auto(Progress) progress = {0};
+    g_auto(Progress) progress = {};
     for (unsigned i = 0; i < files->len; i++) {
-        g_autofree char *path = g_canonicalize_filename(all[i].path, NULL);
+        g_autofree char *path = g_canonicalize_filename(all[i].path, nullptr);
         uint64_t offset_ns = base_ns + all[i].run.start_unix_ns - first_start_ns;
         if (!g_hash_table_contains(opener->opened, path) &&
             !add_file(opener, all[i].path, offset_ns, error))
@@ -84,17 +84,17 @@ static bool add_experiment(Opener *opener, const char *name, GError **error) {
 }
 
 Profile *open_profile(char *const *names, GError **error) {
-    g_auto(GStrv) newest = NULL;
+    g_auto(GStrv) newest = nullptr;
     if (!names || !*names)
         names = newest = newest_experiments(1, error);
     if (!names)
-        return NULL;
-    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        return nullptr;
+    g_autoptr(GHashTable) opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     Opener opener = {.opened = opened};
     for (; *names; names++)
         if (!add_experiment(&opener, *names, error)) {
             experiment_free(opener.merged);
-            return NULL;
+            return nullptr;
         }
     return profile_new(opener.merged)
                ?: null_failure(

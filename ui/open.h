@@ -4,5 +4,5 @@
 #include "analyzer/profile.h"
 
 /* Merges the named experiments, each with all its ranks, into one profile; separate runs follow
- * each other in time. With NULL or no names, it opens the newest in the current folder. */
+ * each other in time. With null or no names, it opens the newest in the current folder. */
 Profile *open_profile(char *const *names, GError **error);

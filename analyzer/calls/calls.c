@@ -28,11 +28,11 @@ static Tally *tally_calls(const Selection *selection, GError **error) {
     const Experiment *experiment = selection->experiment;
     const Profile *profile = selection->profile;
     g_autofree bool *runs = filter_runs(profile, selection->query, error);
-    g_autofree bool *modules = runs ? filter_modules(profile, selection->query, error) : NULL;
+    g_autofree bool *modules = runs ? filter_modules(profile, selection->query, error) : nullptr;
     g_autofree bool *functions =
-        modules ? filter_functions(profile, selection->query, error) : NULL;
+        modules ? filter_functions(profile, selection->query, error) : nullptr;
     if (!functions)
-        return NULL;
+        return nullptr;
     Tally *tallies = g_new0(Tally, experiment->functions.count);
     FOR_EACH_RECORD (count, experiment->call_counts) {
         Id function = location_outer_function(experiment, count->location);
@@ -95,7 +95,7 @@ static Table *build(const Selection *selection, GError **error) {
     };
     g_autofree Tally *tallies = tally_calls(selection, error);
     if (!tallies)
-        return NULL;
+        return nullptr;
     Table *table = table_new();
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
     table_add_cost_columns(table, selection, COSTS_TOTAL_ONLY);

@@ -78,13 +78,14 @@ static void append_successors(GString *text, const FlowGraph *graph, uint32_t bl
 
 static GString *indented(const Lister *lister, uint32_t block, unsigned extra) {
     unsigned depth = MIN(block_loop_depth(lister->routine, block), MAX_INDENTS) + extra;
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "%*s", lister->query->for_people ? 2 * depth : 0, "");
     return text;
 }
 
 static const char *source_of(const Lister *lister, const Site *site) {
-    return site->line ? source_texts_line(lister->annotation->texts, site->file, site->line) : NULL;
+    return site->line ? source_texts_line(lister->annotation->texts, site->file, site->line)
+                      : nullptr;
 }
 
 static void put_place(Lister *lister, uint32_t block, uint32_t instruction, const char *text,
@@ -97,7 +98,7 @@ static void put_place(Lister *lister, uint32_t block, uint32_t instruction, cons
     bool repeats = lister->query->for_people && shown == lister->last_site;
     lister->last_site = shown;
 
-    g_autoptr(GString) successors = g_string_new(NULL);
+    g_autoptr(GString) successors = g_string_new(nullptr);
     if (!lister->query->for_people &&
         (!text || instruction + 1 == routine->graph->blocks[block].end))
         append_successors(successors, routine->graph, block, "", G_MAXUINT);
@@ -134,7 +135,7 @@ static void add_block(Lister *lister, uint32_t block) {
     }
     lister->last_site = 0;
     put_place(lister, block, graph->blocks[block].first,
-              lister->query->for_people ? text->str : NULL, block_site(routine, block));
+              lister->query->for_people ? text->str : nullptr, block_site(routine, block));
     annotation_put_costs(lister->annotation, lister->by_block, routine->first_block + block);
     last_row(lister)->ink = INK_STRONG;
     if (lister->query->collapse)
@@ -177,7 +178,8 @@ static void add_quote(Lister *lister, uint32_t block, Id site) {
     g_autofree char *valid = g_utf8_make_valid(text->str, -1);
     g_autofree char *clipped =
         g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MAX_QUOTED));
-    g_autofree char *quote = g_strconcat(clipped, strcmp(clipped, valid) == 0 ? "" : "...", NULL);
+    g_autofree char *quote =
+        g_strconcat(clipped, strcmp(clipped, valid) == 0 ? "" : "...", nullptr);
     Row *row = table_add_row(lister->table);
     *row =
         (Row){.depth = 1, .ink = INK_GOOD, .target = target_line(at->function, at->file, at->line)};

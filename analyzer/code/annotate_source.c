@@ -71,7 +71,7 @@ static void find_spans(Lister *lister) {
     g_array_sort(lister->functions, compare_spans);
 }
 
-static uint32_t line_key(const Profile *profile G_GNUC_UNUSED, const Frame *frame, void *context) {
+static uint32_t line_key(const Profile *, const Frame *frame, void *context) {
     const Lister *lister = context;
     return lister->annotation->matches[frame->function] ? lister->keys[frame->site] : NO_KEY;
 }
@@ -152,7 +152,7 @@ void annotate_source(const Annotation *annotation) {
     g_autofree uint32_t *keys = g_new0(uint32_t, selection->experiment->sites.count);
     g_autoptr(GArray) coded = g_array_new(false, false, sizeof(Span));
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(Span));
-    Lister lister = {annotation, keys, coded, functions, .shown = {0}};
+    Lister lister = {annotation, keys, coded, functions, .shown = {}};
     find_spans(&lister);
     g_autoptr(Costs) costs = lister.costs =
         costs_by_frame(selection, (FrameKeys){.key_of = line_key, .context = &lister});

@@ -8,8 +8,7 @@ void annotation_put_costs(const Annotation *annotation, const Costs *costs, uint
         table_put_costs(annotation->table, costs, key);
 }
 
-static uint32_t key_if_matched(const Profile *profile G_GNUC_UNUSED, const Frame *frame,
-                               void *matches) {
+static uint32_t key_if_matched(const Profile *, const Frame *frame, void *matches) {
     return ((const bool *)matches)[frame->function] ? 0 : NO_KEY;
 }
 
@@ -31,7 +30,7 @@ static Table *build_annotation(const Selection *selection, GError **error) {
     const Query *query = selection->query;
     g_autofree bool *matches = g_new0(bool, selection->experiment->functions.count);
     if (!functions_match(selection->profile, query->function, matches, error))
-        return NULL;
+        return nullptr;
     g_autoptr(Costs) whole =
         costs_by_frame(selection, (FrameKeys){.key_of = key_if_matched, .context = matches});
     uint64_t self = costs_self(whole, 0)->weight, total = costs_total(whole, 0)->weight;

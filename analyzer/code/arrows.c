@@ -69,10 +69,10 @@ void arrows_draw(Table *table, const char *column, GArray *jumps, bool unicode) 
         unsigned needed = add_arrow(rows, &g_array_index(jumps, Edge, i));
         lanes = MAX(lanes, needed);
     }
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; lanes && i < table->row_count; i++) {
         const Margin *row = &rows[i];
-        char inks[MAX_LANES + 2] = {0}, *ink = inks, across = INK_DIM;
+        char inks[MAX_LANES + 2] = {}, *ink = inks, across = INK_DIM;
         g_string_truncate(text, 0);
         for (unsigned lane = lanes; lane-- > 0;) {
             g_string_append(text, glyph(row->sides[lane], unicode));

@@ -4,13 +4,12 @@
 #include "analyzer/key_cells.h"
 #include "analyzer/votes.h"
 
-static uint32_t block_key(const Profile *profile, const Frame *frame, void *context G_GNUC_UNUSED) {
+static uint32_t block_key(const Profile *profile, const Frame *frame, void *) {
     const Spot *spot = &code_index_of(profile)->spots[frame->location];
     return spot->routine ? spot->routine->first_block + spot->block : NO_KEY;
 }
 
-static uint32_t instruction_key(const Profile *profile, const Frame *frame,
-                                void *context G_GNUC_UNUSED) {
+static uint32_t instruction_key(const Profile *profile, const Frame *frame, void *) {
     const Spot *spot = &code_index_of(profile)->spots[frame->location];
     return spot->routine ? spot->routine->first_instruction + spot->instruction : NO_KEY;
 }
@@ -28,7 +27,7 @@ Costs *costs_by_instruction(const Selection *selection) {
 }
 
 Id block_site(const Routine *routine, uint32_t block) {
-    g_auto(Votes) votes = {0};
+    g_auto(Votes) votes = {};
     for (uint32_t i = routine->graph->blocks[block].first; i < routine->graph->blocks[block].end;
          i++)
         if (routine->experiment->sites.at[routine->sites[i]].line)
@@ -47,7 +46,7 @@ static void add_block(Table *table, const Profile *profile, const Routine *routi
     const Block *it = &routine->graph->blocks[block];
     const Site *site = &experiment->sites.at[block_site(routine, block)];
     uint32_t loop = routine->placements[routine->nest->innermost[block]].key;
-    g_autofree char *label = loop == NO_KEY ? NULL : loop_label(profile, loop);
+    g_autofree char *label = loop == NO_KEY ? nullptr : loop_label(profile, loop);
     add_row(table, profile, experiment->codes.at[routine->code].function, site);
     table_put_costs(table, costs, routine->first_block + block);
     table_put(
@@ -86,7 +85,7 @@ Table *blocks_table(const Selection *selection) {
     g_autoptr(Costs) rest = costs_by_frame(selection, (FrameKeys){.key_of = function_without_code});
     for (Id function = 0; function < costs_key_count(rest); function++)
         if (costs_self(rest, function)->samples) {
-            add_row(table, selection->profile, function, &(Site){0});
+            add_row(table, selection->profile, function, &(Site){});
             table_put_costs(table, rest, function);
         }
     code_index_note_gaps(index, selection, table);

@@ -45,7 +45,7 @@ static FlowGraph *build_graph(Records *records, Id main) {
         CodePart part = {code->address, (const uint8_t *)bytes->bytes,
                          MIN(code->size, bytes->size)};
         if (part.size > records->budget)
-            return NULL;
+            return nullptr;
         records->budget -= part.size;
         g_array_append_val(parts, part);
     }
@@ -79,7 +79,7 @@ static Id *find_sites(const Records *records, Id main, const FlowGraph *graph) {
 static Routine *routine_new(Records *records, Id main, const Statements *statements) {
     FlowGraph *graph = build_graph(records, main);
     if (!graph)
-        return NULL;
+        return nullptr;
     Routine *routine = g_new(Routine, 1);
     *routine =
         (Routine){.experiment = records->experiment,

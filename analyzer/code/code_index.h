@@ -21,7 +21,7 @@ typedef struct {
 
 /* Where a Location lies. */
 typedef struct {
-    const Routine *routine; /* NULL if its code was not kept */
+    const Routine *routine; /* null if its code was not kept */
     uint32_t instruction, block;
     /* Its innermost machine loop, or the loop whose remainder it is part of; 0 for none. */
     uint32_t loop;

@@ -35,13 +35,11 @@ char *loop_label(const Profile *profile, uint32_t loop) {
         "loop at %s:%u", path_last_part(experiment_text(profile->experiment, it->file)), it->line);
 }
 
-static uint32_t function_if_in_loop(const Profile *profile, const Frame *frame,
-                                    void *context G_GNUC_UNUSED) {
+static uint32_t function_if_in_loop(const Profile *profile, const Frame *frame, void *) {
     return loop_of_frame(profile, frame) == NO_KEY ? NO_KEY : frame->function;
 }
 
-static uint32_t function_if_called_from_loop(const Profile *profile, const Frame *frame,
-                                             void *context G_GNUC_UNUSED) {
+static uint32_t function_if_called_from_loop(const Profile *profile, const Frame *frame, void *) {
     const Frame *caller = &profile->frames.at[frame->parent];
     return loop_of_frame(profile, caller) == NO_KEY ? NO_KEY : frame->function;
 }
@@ -61,7 +59,7 @@ char **function_hints(const Selection *selection) {
         if (has_loop || from_loop)
             hints[function] =
                 g_strconcat(has_loop ? "has a hot loop" : "", has_loop && from_loop ? ", " : "",
-                            from_loop ? "called from a loop" : "", NULL);
+                            from_loop ? "called from a loop" : "", nullptr);
     }
     return hints;
 }

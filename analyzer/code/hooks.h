@@ -6,7 +6,7 @@
 /* All of `hotspots --by block`. */
 Table *blocks_table(const Selection *selection);
 
-/* The `hints` of each function, by Id, or NULL for none. Free each, and the array. */
+/* The `hints` of each function, by Id, or null for none. Free each, and the array. */
 char **function_hints(const Selection *selection);
 
 /* The innermost loop that is written in this frame's function and holds its location, or NO_KEY. */

@@ -15,12 +15,12 @@ static bool in_inner_loop(GHashTable *inner_sites, Id site) {
 /* What is set up for an inner loop, or left over from it, is that loop's work. */
 LoopWork loop_work(const LoopCopy *copy, GHashTable *blocks) {
     const Routine *routine = copy->routine;
-    g_autoptr(GHashTable) inner_sites = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) inner_sites = g_hash_table_new(nullptr, nullptr);
     FOR_EACH_INNER_LOOP (inner, routine->nest, copy->loop)
         if (!routine->placements[inner].joined && routine->placements[inner].site.line)
             FOR_EACH_OWN_INSTRUCTION (i, routine, inner)
                 g_hash_table_add(inner_sites, GUINT_TO_POINTER(routine->sites[i]));
-    LoopWork work = {0};
+    LoopWork work = {};
     uint16_t stored_bits = 0;
     FOR_EACH_OWN_INSTRUCTION (i, routine, copy->loop) {
         if (blocks && !g_hash_table_contains(
@@ -71,7 +71,7 @@ static bool in_same_array(const Induction *induction, const Stream *a, const Str
 }
 
 uint64_t bytes_used_per_turn(const Induction *induction, const Stream *stream) {
-    g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) offsets = g_hash_table_new(nullptr, nullptr);
     uint64_t used = 0;
     for (const Stream *other = induction->streams;
          other < induction->streams + induction->stream_count; other++)
@@ -100,7 +100,7 @@ static uint64_t symmetry_of(GHashTable *offsets, uint64_t step) {
         bool symmetric = most % order == 0;
         GHashTableIter each;
         g_hash_table_iter_init(&each, offsets);
-        for (void *offset; symmetric && g_hash_table_iter_next(&each, &offset, NULL);)
+        for (void *offset; symmetric && g_hash_table_iter_next(&each, &offset, nullptr);)
             symmetric = g_hash_table_contains(
                 offsets, GSIZE_TO_POINTER((GPOINTER_TO_SIZE(offset) + step / order) % step));
         if (symmetric)
@@ -118,7 +118,7 @@ static void count_copies(const Counter *counter, uint32_t first, bool *done, Cop
     const Induction *induction = counter->induction;
     const Stream *leader = &induction->streams[first];
     uint64_t step = stated_step(induction, leader), count = 0;
-    g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) offsets = g_hash_table_new(nullptr, nullptr);
     for (uint32_t i = first; i < induction->stream_count; i++) {
         const Stream *stream = &induction->streams[i];
         if (!are_copies(counter, leader, stream))
@@ -146,7 +146,7 @@ static void count_copies(const Counter *counter, uint32_t first, bool *done, Cop
 static uint64_t copies_by_line(const Counter *counter) {
     const Induction *induction = counter->induction;
     const Site *frame = &counter->routine->placements[counter->loop].site;
-    g_auto(Votes) votes = {0};
+    g_auto(Votes) votes = {};
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         Id site = counter->routine->sites[induction->streams[i].at.instruction];
         votes_add(&votes, site_in_frame(counter->index->experiment, site, frame), 1);
@@ -229,9 +229,9 @@ static uint64_t count_iterations(const Counter *counter, const LoopWork *work) {
     return has_vectors || count > 1 || copies.unstated == 1 ? count : 0;
 }
 
-/* The stream with the shortest step that the code states, or NULL. */
+/* The stream with the shortest step that the code states, or null. */
 static const Stream *slowest_stream(const Induction *induction) {
-    const Stream *slowest = NULL;
+    const Stream *slowest = nullptr;
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         uint64_t step = stated_step(induction, &induction->streams[i]);
         if (step && (!slowest || step < stated_step(induction, slowest)))
@@ -249,9 +249,9 @@ static uint64_t least_scalar_stride(const CodeIndex *index, const LoopCopy *copy
         const Placement *other = &routine->placements[loop];
         if (other->key != own->key || !sites_share_frame(&other->site, &own->site))
             continue;
-        LoopWork work = loop_work(&(LoopCopy){routine, loop}, NULL);
+        LoopWork work = loop_work(&(LoopCopy){routine, loop}, nullptr);
         g_autoptr(Induction) induction =
-            work.vector_bits ? NULL : induction_new(routine->graph, routine->nest, loop);
+            work.vector_bits ? nullptr : induction_new(routine->graph, routine->nest, loop);
         uint64_t count =
             induction ? count_iterations(&(Counter){index, routine, loop, induction, 0}, &work) : 0;
         if (count && slowest_stream(induction))

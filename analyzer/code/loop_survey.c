@@ -18,13 +18,13 @@ static Costs *loop_costs_new(const Selection *selection) {
         if (!spot->loop || !costs_has(frames, id))
             continue;
         const Routine *routine = spot->routine;
-        costs_add(costs, routine->placements[spot->loop].key, costs_self(frames, id), NULL);
+        costs_add(costs, routine->placements[spot->loop].key, costs_self(frames, id), nullptr);
         for (uint32_t loop = spot->loop; loop; loop = routine->nest->loops[loop].parent)
             for (uint32_t key = routine->placements[loop].key;
                  key != NO_KEY && id >= counted_until[key];
                  key = source_loop_at(index, key)->outer) {
                 counted_until[key] = profile->frames.at[id].end;
-                costs_add(costs, key, NULL, costs_total(frames, id));
+                costs_add(costs, key, nullptr, costs_total(frames, id));
             }
     }
     return costs;

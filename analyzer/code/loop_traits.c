@@ -68,7 +68,7 @@ static void settle_steps(TraitFinder *finder) {
         g_memdup2(experiment->access_steps.at, count * sizeof *steps);
     qsort(steps, count, sizeof *steps, compare_steps);
     for (size_t first = 0, end; first < count; first = end) {
-        AccessStep best = {0};
+        AccessStep best = {};
         uint64_t all = 0, alike = 0;
         for (end = first; end < count && !compare_places(&steps[first], &steps[end]); end++) {
             all += steps[end].samples;
@@ -85,7 +85,7 @@ static void settle_steps(TraitFinder *finder) {
 TraitFinder *trait_finder_new(const CodeIndex *index, const Selection *selection) {
     TraitFinder *finder = g_new0(TraitFinder, 1);
     finder->index = index;
-    finder->heat = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    finder->heat = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     add_heat(finder, selection);
     settle_steps(finder);
     return finder;
@@ -101,7 +101,7 @@ void trait_finder_free(TraitFinder *finder) {
 
 static BlockHeat loop_heat(const TraitFinder *finder, const LoopCopy *copy) {
     const BlockHeat *heat = heat_of(finder, copy->routine);
-    BlockHeat sum = {0};
+    BlockHeat sum = {};
     FOR_EACH_OWN_BLOCK (block, copy->routine->nest, copy->loop) {
         sum.self += heat[block].self;
         sum.total += heat[block].total;
@@ -118,7 +118,7 @@ static GHashTable *busy_blocks(const TraitFinder *finder, const LoopCopy *copy) 
     const Loop *loop = &nest->loops[copy->loop];
     const BlockHeat *heat = heat_of(finder, copy->routine);
     double least = LEAST_BLOCK_SHARE * loop_heat(finder, copy).total;
-    GHashTable *busy = g_hash_table_new(NULL, NULL);
+    GHashTable *busy = g_hash_table_new(nullptr, nullptr);
     uint32_t bypassed_until = 0;
     for (uint32_t place = loop->first_block; place < loop->end_block; place++) {
         uint32_t block = nest->order[place];
@@ -148,11 +148,11 @@ static int64_t step_of(const TraitFinder *finder, const Routine *routine,
     return found ? found->bytes : 0;
 }
 
-/* The busy stream with the longest step; NULL if that of any is unknown, and so might be longer. */
+/* The busy stream with the longest step; null if that of any is unknown, and so might be longer. */
 static const Stream *longest_stream(const TraitFinder *finder, const Routine *routine,
                                     const Induction *induction, GHashTable *busy,
                                     int64_t *longest) {
-    const Stream *found = NULL;
+    const Stream *found = nullptr;
     bool has_unknown = false;
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         const Stream *stream = &induction->streams[i];
@@ -166,7 +166,7 @@ static const Stream *longest_stream(const TraitFinder *finder, const Routine *ro
             found = stream;
         }
     }
-    return has_unknown ? NULL : found;
+    return has_unknown ? nullptr : found;
 }
 
 static void find_stride(const TraitFinder *finder, const LoopCopy *copy, const LoopWork *work,
@@ -175,7 +175,7 @@ static void find_stride(const TraitFinder *finder, const LoopCopy *copy, const L
     g_autoptr(Induction) induction = induction_new(routine->graph, routine->nest, copy->loop);
     int64_t step = 0;
     const Stream *stream =
-        induction ? longest_stream(finder, routine, induction, busy, &step) : NULL;
+        induction ? longest_stream(finder, routine, induction, busy, &step) : nullptr;
     int64_t iterations = stream ? iterations_per_turn(finder->index, copy, work, induction) : 0;
     if (iterations <= 0 || step % iterations)
         return;
@@ -187,7 +187,7 @@ static void find_stride(const TraitFinder *finder, const LoopCopy *copy, const L
 }
 
 static const LoopCopy *hottest_copy(const TraitFinder *finder, const SourceLoop *loop) {
-    const LoopCopy *hottest = NULL;
+    const LoopCopy *hottest = nullptr;
     uint64_t most = 0;
     for (guint i = 0; i < loop->copies->len; i++) {
         const LoopCopy *copy = &g_array_index(loop->copies, LoopCopy, i);
@@ -206,7 +206,7 @@ static bool has_vector_sibling(const SourceLoop *loop, const LoopCopy *scalar) {
         if (copy->routine == scalar->routine &&
             sites_share_frame(&copy->routine->placements[copy->loop].site,
                               &copy->routine->placements[scalar->loop].site) &&
-            loop_work(copy, NULL).vector_bits)
+            loop_work(copy, nullptr).vector_bits)
             return true;
     }
     return false;
@@ -215,7 +215,7 @@ static bool has_vector_sibling(const SourceLoop *loop, const LoopCopy *scalar) {
 LoopTraits trait_finder_find(const TraitFinder *finder, const SourceLoop *loop) {
     const LoopCopy *copy = hottest_copy(finder, loop);
     if (!copy)
-        return (LoopTraits){0};
+        return (LoopTraits){};
     g_autoptr(GHashTable) busy = busy_blocks(finder, copy);
     LoopWork work = loop_work(copy, busy);
     BlockHeat heat = loop_heat(finder, copy);

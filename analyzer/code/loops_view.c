@@ -11,7 +11,7 @@ enum { ROOMY_WIDTH = 100 };
 static const char *hints_text(Table *table, unsigned hints) {
     static const char *const names[] = {"scalar", "strided", "call",       "division",
                                         "gather", "atomic",  "misaligned", "remainder"};
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (unsigned bit = 0; bit < G_N_ELEMENTS(names); bit++)
         if (hints >> bit & 1)
             g_string_append_printf(text, "%s%s", text->len ? ", " : "", names[bit]);
@@ -37,7 +37,7 @@ static void add_loop(Table *table, const Selection *selection, const LoopSurvey 
               cell_inked(cell_text(hints_text(table, traits->hints)), INK_WARNING));
 }
 
-static Table *build_loops(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_loops(const Selection *selection, GError **) {
     unsigned detail = selection->query->width < ROOMY_WIDTH ? COLUMN_OPTIONAL : 0;
     const Column keys[] = {
         {"function", "Function", COLUMN_KEY},

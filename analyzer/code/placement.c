@@ -89,7 +89,7 @@ static void spread_add(Spread *spread, uint32_t line) {
 static Spread own_spread(const Placer *placer, uint32_t loop, const Site *like,
                          const Statement *statement) {
     const Routine *routine = placer->routine;
-    Spread spread = {0};
+    Spread spread = {};
     FOR_EACH_OWN_INSTRUCTION (i, routine, loop) {
         uint32_t line =
             placer->sites[site_in_frame(routine->experiment, routine->sites[i], like)].line;
@@ -103,7 +103,7 @@ static Spread own_spread(const Placer *placer, uint32_t loop, const Site *like,
 
 /* The same of the loops directly within it. */
 static Spread inner_spread(const Placer *placer, uint32_t loop, const Site *like) {
-    Spread spread = {0};
+    Spread spread = {};
     FOR_EACH_INNER_LOOP (inner, placer->nest, loop) {
         const Site *site = &placer->routine->placements[inner].site;
         spread.all += site->line != 0;
@@ -126,7 +126,7 @@ static bool claimed_from_outside(const Placer *placer, uint32_t loop, const Site
     return false;
 }
 
-/* The statement around `site` that this loop stands for, or NULL: a macro, an array expression or
+/* The statement around `site` that this loop stands for, or null: a macro, an array expression or
  * a `goto` makes a loop too. */
 static const Statement *find_statement(const Placer *placer, uint32_t loop, const Site *site) {
     Spread inner = inner_spread(placer, loop, site);
@@ -142,15 +142,16 @@ static const Statement *find_statement(const Placer *placer, uint32_t loop, cons
             (inner.inside && (inner.first < head.line || inner.last > statement->is.last_line)))
             continue;
         if (!statement->is.shared && claimed_from_outside(placer, loop, &head))
-            return NULL;
+            return nullptr;
         if (inner.all)
             return statement;
         Spread own = own_spread(placer, loop, site, statement);
         if (outer && 4 * own.inside < 3 * own.all)
             continue;
-        return own.first == own.last && statement->is.last_line - head.line > 2 ? NULL : statement;
+        return own.first == own.last && statement->is.last_line - head.line > 2 ? nullptr
+                                                                                : statement;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A test such as `!queue.empty()` is inlined, and the loop belongs to the function that calls it.
@@ -166,7 +167,7 @@ static bool belongs_further_out(const Placer *placer, uint32_t loop, const Site 
     const Site *caller = &placer->sites[site->inlined_at];
     if (is_statement_line(placer, caller) && !claimed_from_outside(placer, loop, caller))
         return true;
-    Spread own = own_spread(placer, loop, site, NULL);
+    Spread own = own_spread(placer, loop, site, nullptr);
     /* If the call is a loop's whole body, no instruction may be left to the caller. The file has no
      * loop at these lines, and a macro's would have only one. */
     const Statement *around = statement_at(placer->statements, caller);

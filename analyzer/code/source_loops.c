@@ -22,7 +22,8 @@ typedef struct {
 } Joiner;
 
 static GHashTable *table_by_bytes(void) {
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                 nullptr);
 }
 
 static uint32_t look_up(GHashTable *table, const void *key, size_t size) {

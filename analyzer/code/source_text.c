@@ -27,8 +27,9 @@ static void text_free(Text *text) {
 
 SourceTexts *source_texts_new(const Selection *selection, Table *table) {
     SourceTexts *texts = g_new(SourceTexts, 1);
-    *texts = (SourceTexts){selection, table,
-                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)text_free)};
+    *texts =
+        (SourceTexts){selection, table,
+                      g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)text_free)};
     return texts;
 }
 
@@ -41,11 +42,11 @@ void source_texts_free(SourceTexts *texts) {
 /* The first file that is found stands, unless a later one has the recorded fingerprint. */
 static void try_path(Text *text, const char *path, const char *sha256) {
     struct stat status;
-    g_autofree char *bytes = NULL;
+    g_autofree char *bytes = nullptr;
     size_t size;
     if (text->is_as_recorded || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         !status.st_size || status.st_size > LARGEST_SOURCE_BYTES ||
-        !g_file_get_contents(path, &bytes, &size, NULL))
+        !g_file_get_contents(path, &bytes, &size, nullptr))
         return;
     g_autofree char *sum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (uint8_t *)bytes, size);
     text->is_as_recorded = strcmp(sum, sha256) == 0;
@@ -61,7 +62,7 @@ static void try_path(Text *text, const char *path, const char *sha256) {
 static void find_text(Text *text, const char *path, char **folders, const char *sha256) {
     for (; folders && *folders && strlen(path) < PATH_MAX; folders++)
         for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
-            g_autofree char *moved = g_build_filename(*folders, tail, NULL);
+            g_autofree char *moved = g_build_filename(*folders, tail, nullptr);
             try_path(text, moved, sha256);
         }
     try_path(text, path, sha256);
@@ -123,5 +124,5 @@ const char *source_texts_path(SourceTexts *texts, Id file) {
 
 const char *source_texts_line(SourceTexts *texts, Id file, uint32_t line) {
     const GPtrArray *lines = text_of(texts, file)->lines;
-    return line && line <= lines->len ? lines->pdata[line - 1] : NULL;
+    return line && line <= lines->len ? lines->pdata[line - 1] : nullptr;
 }

@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceTexts, source_texts_free)
 
 /* `file` is the string of its path. 0 lines if it was not found. */
 uint32_t source_texts_line_count(SourceTexts *texts, Id file);
-/* Where the file was found, or NULL. */
+/* Where the file was found, or null. */
 const char *source_texts_path(SourceTexts *texts, Id file);
-/* Without its line end; NULL if there is no such line. */
+/* Without its line end; null if there is no such line. */
 const char *source_texts_line(SourceTexts *texts, Id file, uint32_t line);

@@ -25,7 +25,7 @@ Statements statements_new(const Experiment *experiment) {
         statements.all[i].is = experiment->loop_statements.at[i + 1];
     qsort(statements.all, count, sizeof *statements.all, compare_starts);
 
-    const Statement *outer = NULL;
+    const Statement *outer = nullptr;
     for (size_t i = 0; i < count; i++) {
         Statement next = statements.all[i];
         while (outer && end_of(outer) < end_of(&next))
@@ -48,7 +48,7 @@ static const Statement *within_function(const Statements *statements, const Site
                                         const Statement *statement) {
     const Function *function = &statements->experiment->functions.at[site->function];
     return statement && function->file == site->file && statement->is.line < function->line
-               ? NULL
+               ? nullptr
                : statement;
 }
 
@@ -58,7 +58,7 @@ const Statement *statement_at(const Statements *statements, const Site *site) {
     for (size_t count = statements->count; count > 1; count -= count / 2)
         found += start_of(&found[count / 2]) <= wanted ? count / 2 : 0;
     if (!statements->count || !site->line || start_of(found) > wanted)
-        return NULL;
+        return nullptr;
     while (found && end_of(found) < wanted)
         found = found->outer;
     return within_function(statements, site, found);

@@ -22,7 +22,7 @@ Statements statements_new(const Experiment *experiment);
 void statements_clear(Statements *statements);
 
 /* These give only statements within the site's function, which may itself be written in a loop as
- * a lambda or an OpenMP region is; or NULL. The first is the innermost that holds the line. */
+ * a lambda or an OpenMP region is; or null. The first is the innermost that holds the line. */
 const Statement *statement_at(const Statements *statements, const Site *site);
 const Statement *statement_around(const Statements *statements, const Site *site,
                                   const Statement *inner);

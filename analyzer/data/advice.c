@@ -37,9 +37,9 @@ static const Use *writer_of(const GArray *uses, uint64_t bytes) {
     return best;
 }
 
-/* The busiest use by another thread of other bytes, or NULL. */
+/* The busiest use by another thread of other bytes, or null. */
 static const Use *victim_of(const GArray *uses, const Use *writer) {
-    const Use *best = NULL;
+    const Use *best = nullptr;
     FOR_EACH_USE (use, uses)
         if (use->thread != writer->thread && !(use->counts.bytes & writer->counts.bytes) &&
             activity(use) > activity(best))
@@ -165,7 +165,7 @@ static void advise_true(GString *text, const Profile *profile, const Judgement *
 }
 
 char *sharing_advice(const Profile *profile, const Judgement *judgement, const GArray *uses) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     (judgement->verdict == VERDICT_FALSE ? advise_false : advise_true)(text, profile, judgement,
                                                                        uses);
     if (judgement->interleaving.visit_gap_ns)

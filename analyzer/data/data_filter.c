@@ -13,16 +13,16 @@ struct DataFilter {
 };
 
 /* What follows the first `length` bytes of `pattern` in `name`, where they start it with or without
- * its scopes; or NULL. */
+ * its scopes; or null. */
 static const char *after_start(const char *name, const char *pattern, size_t length) {
     while (name && strncmp(name, pattern, length) != 0)
         name = name_after_scope(name);
-    return name ? name + length : NULL;
+    return name ? name + length : nullptr;
 }
 
 /* Whether `pattern` names `name` or something that it is part of. */
 static bool names_part(const char *pattern, const char *name) {
-    const char *rest = *pattern ? after_start(name, pattern, strlen(pattern)) : NULL;
+    const char *rest = *pattern ? after_start(name, pattern, strlen(pattern)) : nullptr;
     return rest && (strchr(".[(%+-", *rest) || g_str_has_prefix(rest, " to "));
 }
 
@@ -33,8 +33,8 @@ static bool names_variable(const char *pattern, const DataVariable *variable) {
         return true;
     bool is_block = variable->object_type == OBJECT_HEAP;
     g_autofree char *ending =
-        is_block ? g_strconcat(" (", pattern, ")", NULL) : g_strconcat("::", pattern, NULL);
-    g_autofree char *beginning = g_strconcat(pattern, " (", NULL);
+        is_block ? g_strconcat(" (", pattern, ")", nullptr) : g_strconcat("::", pattern, nullptr);
+    g_autofree char *beginning = g_strconcat(pattern, " (", nullptr);
     return g_str_has_suffix(variable->name, ending) ||
            (is_block && g_str_has_prefix(variable->name, beginning));
 }
@@ -83,11 +83,11 @@ static bool match_cacheline(const Profile *profile, const char *text, bool *matc
     const Experiment *experiment = profile->experiment;
     guint64 address;
     if (!g_ascii_string_to_unsigned(g_str_has_prefix(text, "0x") ? text + 2 : text, 16, 0,
-                                    G_MAXUINT64, &address, NULL))
+                                    G_MAXUINT64, &address, nullptr))
         return usage_failure(
             error, "--cacheline takes a hexadecimal address such as 0x5555555580c0, not '%s'",
             text);
-    LinePlace shared = {0};
+    LinePlace shared = {};
     FOR_EACH_RECORD (sample, experiment->samples)
         if (sample_has_address(sample) && cacheline_of(sample->address) == cacheline_of(address)) {
             matches[ID_OF(sample, experiment->samples)] = true;
@@ -120,7 +120,7 @@ DataFilter *data_filter_new(const Profile *profile, char **variables, char **cac
     *filter = (DataFilter){profile->experiment, memset(g_new(bool, count), true, count)};
     if (!narrow(filter, profile, variables, match_variable, error) ||
         !narrow(filter, profile, cachelines, match_cacheline, error))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&filter);
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct DataFilter DataFilter;
 
-/* Either list ends with NULL, and may be NULL. A sample must match one entry of each list that is
+/* Either list ends with null, and may be null. A sample must match one entry of each list that is
  * given. A variable is named as reports name it, with or without its index and field; a cacheline
  * by any address in it. A name that the profile lacks is a usage error. Borrows `profile`. */
 DataFilter *data_filter_new(const Profile *profile, char **variables, char **cachelines,

@@ -49,7 +49,7 @@ static ObjectName name_global(Namer *namer, const Object *object) {
     if (!global->name) {
         const char *module = path_last_part(experiment_text(experiment, object->path));
         return (ObjectName){
-            .variable = intern(namer, g_strconcat("static data of ", module, NULL), variable)};
+            .variable = intern(namer, g_strconcat("static data of ", module, nullptr), variable)};
     }
     Id *id = &namer->of_global[object->variable];
     *id = *id ? *id : add_variable(namer, variable);
@@ -100,7 +100,7 @@ static ObjectName name_mapping(Namer *namer, const Object *object) {
     const char *path = experiment_text(namer->profile->experiment, object->path);
     bool unnamed = is_anonymous_memory(path);
     char *name = unnamed ? g_strdup(object->inode ? "shared memory" : "heap or mmap memory")
-                         : g_strconcat("mapping of ", path_last_part(path), NULL);
+                         : g_strconcat("mapping of ", path_last_part(path), nullptr);
     DataVariable variable = {.object_type = OBJECT_MAPPING, .unnamed = unnamed};
     return (ObjectName){.variable = intern(namer, name, variable)};
 }
@@ -128,7 +128,7 @@ static void *data_names_build(const Profile *profile) {
         .objects = g_new0(ObjectName, experiment->objects.count),
         .texts = g_string_chunk_new(1024),
     };
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autofree Id *of_global = g_new0(Id, experiment->variables.count);
     g_autofree Id *of_stack = g_new0(Id, experiment->stacks.count);
     g_autofree Id *pointees = g_new0(Id, experiment->locations.count);
@@ -138,7 +138,8 @@ static void *data_names_build(const Profile *profile) {
                    by_name, of_global, of_stack,
                    pointees};
 
-    add_variable(&namer, (DataVariable){"unknown memory", NULL, OBJECT_MAPPING, .unnamed = true});
+    add_variable(&namer,
+                 (DataVariable){"unknown memory", nullptr, OBJECT_MAPPING, .unnamed = true});
     FOR_EACH_RECORD (object, experiment->objects)
         names->objects[ID_OF(object, experiment->objects)] = name_object(&namer, object);
     names->variables.count = namer.variables->len;

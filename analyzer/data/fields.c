@@ -25,7 +25,7 @@ FieldPlaces *field_places_new(const Profile *profile) {
     FieldPlaces *places = g_new(FieldPlaces, 1);
     places->names = data_names_of(profile);
     places->places =
-        g_hash_table_new_full(field_place_hash, field_place_equal, field_place_free, NULL);
+        g_hash_table_new_full(field_place_hash, field_place_equal, field_place_free, nullptr);
     return places;
 }
 
@@ -40,7 +40,7 @@ static char *name_of(const DataNames *names, Id object, const DataPart *part) {
     const DataVariable *variable = data_variable_of(names, object);
     if (variable->object_type != OBJECT_HEAP)
         return g_strdup(part->folded);
-    return part->has_field ? g_strconcat(variable->name, ": ", part->folded, NULL)
+    return part->has_field ? g_strconcat(variable->name, ": ", part->folded, nullptr)
                            : g_strdup(variable->name);
 }
 
@@ -56,7 +56,7 @@ static FieldPlace *field_place_new(const DataNames *names, const FieldPlace *key
     g_auto(DataPart) last = data_part_at(names, key->object, key->address + key->size - 1, 1);
     if (last.has_field && strcmp(last.folded, place->part.folded) != 0) {
         g_autofree char *first = place->name;
-        place->name = g_strconcat(first, " to ", last.folded, NULL);
+        place->name = g_strconcat(first, " to ", last.folded, nullptr);
     }
     return place;
 }

@@ -40,7 +40,7 @@ static Slot *probe(const Seen *seen, uint32_t key, LinePlace place) {
 /* The caller sets `footprint` in a slot that is new. */
 static Slot *see(Seen *seen, uint32_t key, LinePlace place) {
     if (4 * seen->count >= 3 * seen->size) {
-        Seen larger = {NULL, MAX(2 * seen->size, 256), seen->count};
+        Seen larger = {nullptr, MAX(2 * seen->size, 256), seen->count};
         /* Fresh pages that are read before they are written would fault twice. */
         larger.slots = memset(g_new(Slot, larger.size), 0, larger.size * sizeof(Slot));
         for (size_t i = 0; i < seen->size; i++)
@@ -76,7 +76,7 @@ static uint32_t add_place(Census *census, uint32_t key, const Sample *sample) {
     Slot *slot = see(&census->places[(place.device + place.inode) % PLACE_MAPS], key, place);
     if (!slot->footprint) {
         Slot *group =
-            census->grouping == GROUP_BY_KEY ? see(&census->keys, key, (LinePlace){0}) : slot;
+            census->grouping == GROUP_BY_KEY ? see(&census->keys, key, (LinePlace){}) : slot;
         if (!group->footprint)
             group->footprint = start_footprint(census, key, sample);
         slot->footprint = group->footprint;

@@ -5,8 +5,8 @@
 
 /* A round trip is the line's leaving a thread and coming back. A watched thread is slowed to one
  * access a trap, so the hits between two of its own count the accesses between two handovers. */
-#define LONGEST_TRIP_NS (200 * MICROSECOND_NS)
-#define HITM_REACH_NS (5 * MILLISECOND_NS)
+constexpr uint64_t LONGEST_TRIP_NS = 200 * MICROSECOND_NS;
+constexpr uint64_t HITM_REACH_NS = 5 * MILLISECOND_NS;
 enum {
     LONGEST_TRIP_HITS = 16,
     LOOK_BACK = 32, /* touches: keeps the work linear */
@@ -102,7 +102,7 @@ typedef struct {
 /* Each watchpoint stops at the same number of hits. After a thread's busiest has, the rest of the
  * window would make its rarest read look as usual. */
 static void unmark_late_reads(const Series *hits, size_t first, size_t end) {
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     for (size_t i = first; i < end; i++) {
         const Touch *hit = hits->at[i];
         WordHits *words = g_hash_table_lookup(threads, GUINT_TO_POINTER(hit->thread));
@@ -129,7 +129,7 @@ typedef struct {
 
 /* Compares the two threads whose hits follow each other fastest. */
 static uint64_t visit_gap_ns(const Series *hits) {
-    g_autoptr(GHashTable) paces = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) paces = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     Pace fastest = {.gap_ns = NEVER_NS}, second = fastest;
     for (size_t i = 0; i < hits->count; i++) {
         const Touch *hit = hits->at[i];
@@ -214,7 +214,7 @@ static bool writes_coincide(const Series *samples, GHashTable *visitors) {
 
 /* A sandwich is a rival's sample between two consecutive samples of a thread, all on the line. */
 static bool judge_samples(const Series *samples) {
-    g_autoptr(GHashTable) visitors = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) visitors = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     for (size_t i = 0; i < samples->count; i++)
         mark_coincidences(samples, i);
     for (size_t i = 0; i < samples->count; i++) {

@@ -48,7 +48,7 @@ static void draw_byte(Legend *legend, const GArray *uses, unsigned byte, char *m
 }
 
 static char *legend_text(const Legend *legend) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (unsigned i = 0; i < MIN(legend->count, MOST_IN_LEGEND); i++)
         g_string_append_printf(text, "%s%c thread %u", i ? ", " : "", 'A' + i, legend->threads[i]);
     if (legend->count)
@@ -64,7 +64,7 @@ void table_set_map(Table *table, Row *row, const GArray *uses) {
     char marks[MAP_WIDTH + 1] = "", inks[MAP_WIDTH + 1] = "";
     memset(marks, ' ', MAP_WIDTH);
     memset(inks, INK_NORMAL, MAP_WIDTH);
-    Legend legend = {0};
+    Legend legend = {};
     for (unsigned byte = 0; byte < CACHELINE_BYTES; byte++) {
         unsigned column = byte + byte / GROUP_BYTES;
         draw_byte(&legend, uses, byte, &marks[column], &inks[column]);
@@ -137,7 +137,7 @@ static void add_row(const Expansion *expansion, const Use *use, const UseCounts 
 
 static void add_level(const Expansion *expansion, const Use *first, const Use *end, Depth depth) {
     for (const Use *next = first; first < end; first = next) {
-        UseCounts counts = {0};
+        UseCounts counts = {};
         for (; next < end && same_at(first, next, depth); next++)
             use_counts_add(&counts, &next->counts);
         add_row(expansion, first, &counts, depth);

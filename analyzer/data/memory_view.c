@@ -58,8 +58,9 @@ static void put_measures(Report *report, const Footprint *footprint) {
         cell_if(timed, cell_real((double)footprint->latency / MAX(footprint->timed_samples, 1))),
         cell_if(timed, cell_count(footprint->latency)),
         cell_if(footprint->precise, cell_count(footprint->llc_misses)));
-    const char *note =
-        footprint->sample ? unnamed_memory_note(report->profile, footprint->sample->object) : NULL;
+    const char *note = footprint->sample
+                           ? unnamed_memory_note(report->profile, footprint->sample->object)
+                           : nullptr;
     if (note && !query_is_by(report->selection->query, "function"))
         table_note(report->table, "%s", note);
 }
@@ -130,7 +131,7 @@ static void add_cold_fields(Report *report, const StructUse *use) {
         table_put(report->table, cell_text(field->name),
                   cell_text(report->names->variables.at[use->variable].name),
                   cell_id(field->offset), cell_bytes(field->size), cell_bytes(use->element_size));
-        put_measures(report, &(Footprint){0});
+        put_measures(report, &(Footprint){});
         table_note(report->table,
                    "A field without samples only fills the cacheline, or is used just after "
                    "another field has fetched it.");
@@ -170,14 +171,14 @@ static void report_fields(Report *report) {
 static void add_cacheline(Report *report, const Footprint *footprint, const TouchedLine *line,
                           const ContendedLine *contended) {
     Table *table = report->table;
-    g_autoptr(GArray) uses = line_uses_new(report->profile, line, NULL);
+    g_autoptr(GArray) uses = line_uses_new(report->profile, line, nullptr);
     g_autofree char *label = uses_label(report->profile, uses);
     uint64_t address = cacheline_of(footprint->sample->address);
     Row *row = table_add_row(table);
     row->target = target_filter(FILTER_CACHELINE, address);
     row->ink = contended ? verdict_ink(contended->verdict) : INK_PLAIN;
     table_put(table, cell_address(address), cell_text(label),
-              cell_text(contended ? verdict_name(contended->verdict) : NULL));
+              cell_text(contended ? verdict_name(contended->verdict) : nullptr));
     put_measures(report, footprint);
     if (!report->selection->query->expand)
         return;
@@ -195,7 +196,7 @@ static void report_cachelines(Report *report) {
         table_add_map_columns(report->table);
         table_add_expansion_columns(report->table);
     }
-    gather(report, GROUP_BY_CACHELINE, NULL, NULL);
+    gather(report, GROUP_BY_CACHELINE, nullptr, nullptr);
     const Selection *selection = report->selection;
     g_autoptr(GHashTable) lines = touched_lines_new();
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
@@ -204,7 +205,7 @@ static void report_cachelines(Report *report) {
                                    lines, sample_place(selection->experiment, footprint->sample)));
     touched_lines_fill(lines, selection, false);
     g_autoptr(Sharing) sharing = sharing_new(selection);
-    g_autoptr(GHashTable) contended = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) contended = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < sharing->count; i++)
         g_hash_table_insert(contended,
                             g_hash_table_lookup(lines, &sharing->lines[i].touched->place),
@@ -217,12 +218,12 @@ static void report_cachelines(Report *report) {
 static void report_pages(Report *report) {
     static const Column columns[] = {{"page", "Page", COLUMN_KEY}, {"object", "Object", 0}};
     add_columns(report, columns, G_N_ELEMENTS(columns));
-    gather(report, GROUP_BY_PAGE, NULL, NULL);
+    gather(report, GROUP_BY_PAGE, nullptr, nullptr);
     FOR_EACH_FOOTPRINT (footprint, report) {
         const Sample *sample = footprint->sample;
         const char *name = data_variable_of(report->names, sample->object)->name;
         table_add_row(report->table)->target = target_variable(report->table, name);
-        g_autofree char *label = g_strconcat(name, footprint->mixed ? " and others" : "", NULL);
+        g_autofree char *label = g_strconcat(name, footprint->mixed ? " and others" : "", nullptr);
         table_put(report->table, cell_address(sample->address - sample->address % PAGE_BYTES),
                   cell_text(label));
         put_measures(report, footprint);
@@ -267,10 +268,10 @@ static Table *build_memory(const Selection *selection, GError **error) {
     const Query *query = selection->query;
     if (query->expand && !query_is_by(query, "cacheline")) {
         (void)usage_failure(error, "--expand opens cachelines: add `--by cacheline`");
-        return NULL;
+        return nullptr;
     }
     Report report = {selection, selection->profile, data_names_of(selection->profile), table_new(),
-                     NULL};
+                     nullptr};
     report.table->default_top = query->expand ? USUAL_TOP / 4 : USUAL_TOP;
     report.table->empty = "No sample has a data address that fits.";
     (query_is_by(query, "field")       ? report_fields
@@ -286,7 +287,7 @@ static Table *build_memory(const Selection *selection, GError **error) {
 const View memory_view = {
     .name = "memory",
     .summary = "the data that the time went to",
-    .keys = (const char *const[]){"variable", "field", "cacheline", "page", "function", NULL},
+    .keys = (const char *const[]){"variable", "field", "cacheline", "page", "function", nullptr},
     .options = OPTION_EXPAND | OPTION_MIN_THREADS,
     .build = build_memory,
 };

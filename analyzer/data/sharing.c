@@ -47,14 +47,14 @@ const char *missing_addresses_note(const Selection *selection) {
         return selection_event(selection, 0)->type == EVENT_COUNT
                    ? "The samples of this event have no data addresses: choose another with "
                      "--event."
-                   : NULL;
+                   : nullptr;
     return "No data addresses were measured: that takes timer samples with registers, or precise "
            "memory events.";
 }
 
 const char *unnamed_memory_note(const Profile *profile, Id object) {
     if (!data_variable_of(data_names_of(profile), object)->unnamed)
-        return NULL;
+        return nullptr;
     const Experiment *experiment = profile->experiment;
     if (any_run_measured(profile, MEASURED_HEAP))
         return "Some memory has no name: it was not seen being allocated, or is the allocator's "
@@ -65,7 +65,7 @@ const char *unnamed_memory_note(const Profile *profile, Id object) {
 }
 
 static void add_note(Sharing *sharing, const char *note) {
-    if (note && !g_ptr_array_find_with_equal_func(sharing->notes, note, g_str_equal, NULL))
+    if (note && !g_ptr_array_find_with_equal_func(sharing->notes, note, g_str_equal, nullptr))
         g_ptr_array_add(sharing->notes, g_strdup(note));
 }
 
@@ -124,7 +124,7 @@ static void add_line(Search *search, const TouchedLine *touched, const Judgement
                  "confirmed that their accesses interleave.");
 }
 
-static void consider(gpointer key, gpointer value G_GNUC_UNUSED, gpointer context) {
+static void consider(gpointer key, gpointer, gpointer context) {
     Search *search = context;
     const TouchedLine *line = key;
     const Profile *profile = search->selection->profile;

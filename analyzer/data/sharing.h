@@ -25,7 +25,7 @@ typedef struct {
 } Sharing;
 
 /* Judges the lines that the selected samples touched. It takes two sides to share a line, so each
- * is judged and weighed by all its accesses within the kept times. Never NULL. */
+ * is judged and weighed by all its accesses within the kept times. Never null. */
 Sharing *sharing_new(const Selection *selection);
 void sharing_free(Sharing *sharing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sharing, sharing_free)
@@ -35,7 +35,7 @@ const char *verdict_name(Verdict verdict);
 Ink verdict_ink(Verdict verdict);
 const char *evidence_name(Evidence evidence);
 
-/* The note for a run that has no data addresses, or NULL. */
+/* The note for a run that has no data addresses, or null. */
 const char *missing_addresses_note(const Selection *selection);
-/* The note for a report that shows memory of this object, or NULL. */
+/* The note for a report that shows memory of this object, or null. */
 const char *unnamed_memory_note(const Profile *profile, Id object);

@@ -5,8 +5,8 @@
 
 static void add_line(Table *table, const Selection *selection, const Sharing *sharing,
                      const ContendedLine *line) {
-    g_autoptr(GArray) uses = line_uses_new(selection->profile, line->touched, NULL);
-    UseCounts counts = {0};
+    g_autoptr(GArray) uses = line_uses_new(selection->profile, line->touched, nullptr);
+    UseCounts counts = {};
     FOR_EACH_USE (use, uses)
         use_counts_add(&counts, &use->counts);
     Row *row = table_add_row(table);
@@ -23,7 +23,7 @@ static void add_line(Table *table, const Selection *selection, const Sharing *sh
         table_expand_line(table, selection, row, uses, sharing->whole_weight);
 }
 
-static Table *build_sharing(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_sharing(const Selection *selection, GError **) {
     bool expand = selection->query->expand;
     unsigned detail = expand ? COLUMN_LEADING : COLUMN_DATA_ONLY;
     const Column columns[] = {

@@ -91,8 +91,9 @@ GPtrArray *struct_uses_new(const Selection *selection) {
     const OwnCode *own = own_code_of(selection->profile);
     GPtrArray *uses = g_ptr_array_new_with_free_func(survey_free);
     g_autoptr(FieldPlaces) places = field_places_new(selection->profile);
-    g_autoptr(GHashTable) by_array = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_array =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GHashTable) by_place = g_hash_table_new(nullptr, nullptr);
     FOR_EACH_SELECTED (sample, selection) {
         if (!sample_has_address(sample) || !names->objects[sample->object].type)
             continue;

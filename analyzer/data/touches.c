@@ -33,7 +33,7 @@ static void touched_line_free(void *data) {
 }
 
 GHashTable *touched_lines_new(void) {
-    return g_hash_table_new_full(place_hash, place_equal, touched_line_free, NULL);
+    return g_hash_table_new_full(place_hash, place_equal, touched_line_free, nullptr);
 }
 
 TouchedLine *touched_lines_get(GHashTable *lines, LinePlace place) {
@@ -110,7 +110,7 @@ static gint earlier_touch(gconstpointer left, gconstpointer right) {
     return ORDER(a->time_ns, b->time_ns);
 }
 
-static void sort_touches(gpointer line, gpointer same G_GNUC_UNUSED, gpointer none G_GNUC_UNUSED) {
+static void sort_touches(gpointer line, gpointer, gpointer) {
     g_array_sort(((TouchedLine *)line)->touches, earlier_touch);
 }
 
@@ -135,12 +135,12 @@ void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whol
     }
     FOR_EACH_RECORD (hit, experiment->watch_hits) {
         LinePlace place = place_of(experiment, hit->thread, hit->object, hit->address);
-        TouchedLine *line = whole ? g_hash_table_lookup(lines, &place) : NULL;
+        TouchedLine *line = whole ? g_hash_table_lookup(lines, &place) : nullptr;
         Touch touch = touch_of_hit(hit);
         if (line && selection_keeps_time(selection, hit->time_ns))
             g_array_append_val(line->touches, touch);
     }
-    g_hash_table_foreach(lines, sort_touches, NULL);
+    g_hash_table_foreach(lines, sort_touches, nullptr);
 }
 
 Id touch_site(const Profile *profile, const Touch *touch) {

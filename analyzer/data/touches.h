@@ -4,7 +4,7 @@
 #include "analyzer/selection.h"
 #include "common/experiment/cacheline.h"
 
-typedef enum { TOUCH_SAMPLED, TOUCH_WATCHED, TOUCH_PRECISE } TouchSource;
+typedef enum : uint8_t { TOUCH_SAMPLED, TOUCH_WATCHED, TOUCH_PRECISE } TouchSource;
 
 typedef struct {
     uint64_t time_ns;
@@ -19,8 +19,8 @@ typedef struct {
     Id location; /* of the instruction */
     uint16_t cpu;
     uint8_t size, flags;
-    uint8_t source; /* a TouchSource */
-    bool exact;     /* as in WatchHit */
+    TouchSource source;
+    bool exact; /* as in WatchHit */
 } Touch;
 
 typedef struct {

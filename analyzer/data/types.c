@@ -45,7 +45,7 @@ static const Member *member_at(const Experiment *experiment, Id type, uint64_t o
                                unsigned size) {
     Members members = type_members(experiment, type);
     bool is_union = experiment->types.at[type].kind == TYPE_UNION;
-    const Member *found = NULL;
+    const Member *found = nullptr;
     for (const Member *member = members.at; member < members.at + members.count; member++) {
         if (!member_holds(experiment, member, offset, size))
             continue;
@@ -55,7 +55,7 @@ static const Member *member_at(const Experiment *experiment, Id type, uint64_t o
         if (!is_union || is_byte_array(experiment, member))
             continue;
         if (found)
-            return NULL;
+            return nullptr;
         found = member;
     }
     return found;
@@ -99,7 +99,7 @@ static const Type *current_array(const Walk *walk) {
     const Type *type = &walk->experiment->types.at[walk->type];
     bool usable = type->kind == TYPE_ARRAY && type->element < walk->type &&
                   walk->experiment->types.at[type->element].size;
-    return usable ? type : NULL;
+    return usable ? type : nullptr;
 }
 
 /* Takes all the dimensions at once, since Fortran writes them in the other order. */
@@ -123,7 +123,7 @@ static bool enter_array(Walk *walk) {
         }
     }
     append(walk, outer->fortran ? ")" : "");
-    walk->separator = NULL;
+    walk->separator = nullptr;
     note_element(walk, outer->size, array_length);
     return true;
 }
@@ -143,7 +143,7 @@ static bool enter_member(Walk *walk, unsigned size) {
         if (walk->name->len)
             append(walk, walk->separator ? walk->separator : type->fortran ? "%" : ".");
         append(walk, experiment_text(experiment, member->name));
-        walk->separator = NULL;
+        walk->separator = nullptr;
         walk->part.has_field = true;
         walk->part.field_offset =
             (walk->part.element ? walk->part.element_offset : walk->object_offset) -
@@ -158,7 +158,7 @@ static bool enter_member(Walk *walk, unsigned size) {
 /* The bounds of a Fortran array on the heap are not known, so it gets no subscript. */
 static void enter_block(Walk *walk, const Object *object, bool repeated) {
     if (!repeated) {
-        walk->separator = walk->part.fortran ? NULL : "->";
+        walk->separator = walk->part.fortran ? nullptr : "->";
         return;
     }
     size_t array_length = walk->folded->len;

@@ -51,7 +51,7 @@ static UseCounts counts_of(const Reasons *reasons, const Touch *touch) {
 GArray *line_uses_new(const Profile *profile, const TouchedLine *line, const Judgement *judgement) {
     const DataNames *names = data_names_of(profile);
     const Reasons *reasons = reasons_of(profile);
-    g_autoptr(GHashTable) found = g_hash_table_new_full(use_hash, use_equal, g_free, NULL);
+    g_autoptr(GHashTable) found = g_hash_table_new_full(use_hash, use_equal, g_free, nullptr);
     FOR_EACH_TOUCH (touch, line) {
         if (judgement ? !judgement_involves(judgement, touch) : !touch->exact)
             continue;
@@ -66,7 +66,7 @@ GArray *line_uses_new(const Profile *profile, const TouchedLine *line, const Jud
     GArray *uses = g_array_sized_new(false, false, sizeof(Use), g_hash_table_size(found));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, found);
-    for (void *use; g_hash_table_iter_next(&iterator, &use, NULL);)
+    for (void *use; g_hash_table_iter_next(&iterator, &use, nullptr);)
         g_array_append_vals(uses, use, 1);
     g_array_sort(uses, use_order);
     return uses;
@@ -145,14 +145,14 @@ static void append_variable(GString *label, const Profile *profile, const GArray
     if (variable->unnamed)
         append_user(label, profile, uses);
     if (g_array_index(parts, DataPart, 0).has_field) {
-        g_autoptr(GString) fields = g_string_new(NULL);
+        g_autoptr(GString) fields = g_string_new(nullptr);
         append_parts(fields, parts);
         g_string_append_printf(label, ": %s", fields->str);
     }
 }
 
 char *uses_label(const Profile *profile, const GArray *uses) {
-    GString *label = g_string_new(NULL);
+    GString *label = g_string_new(nullptr);
     Id named[CACHELINE_BYTES];
     size_t count = 0;
     FOR_EACH_USE (use, uses) {

@@ -47,7 +47,7 @@ static gint contender_order(gconstpointer left, gconstpointer right) {
 }
 
 static void find_contenders(Judgement *judgement, const TouchedLine *line, const bool *contends) {
-    g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) tallies = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     FOR_EACH_TOUCH (touch, line) {
         if (!*contends++ || !touch->exact)
             continue;
@@ -78,7 +78,7 @@ const Contender *judgement_contender(const Judgement *judgement, Id thread) {
     guint index;
     if (!g_array_binary_search(judgement->contenders, &(Contender){.thread = thread},
                                contender_order, &index))
-        return NULL;
+        return nullptr;
     return &g_array_index(judgement->contenders, Contender, index);
 }
 
@@ -90,7 +90,7 @@ bool judgement_involves(const Judgement *judgement, const Touch *touch) {
 /* For a line with both kinds of sharing: whether most of its samples are on bytes that most of the
  * other contention leaves alone, so that moving them apart would help. */
 static bool is_mostly_private(const Judgement *judgement, const TouchedLine *line) {
-    uint64_t all = 0, on_byte[CACHELINE_BYTES] = {0};
+    uint64_t all = 0, on_byte[CACHELINE_BYTES] = {};
     for (guint i = 0; i < judgement->contenders->len; i++) {
         const Contender *contender = &g_array_index(judgement->contenders, Contender, i);
         all += contender->contending;

@@ -21,7 +21,7 @@ typedef struct {
 
 Judgement judge_line(const Profile *profile, const TouchedLine *line);
 void judgement_clear(Judgement *judgement);
-/* NULL if the thread does not contend. */
+/* null if the thread does not contend. */
 const Contender *judgement_contender(const Judgement *judgement, Id thread);
 /* Whether a touch is one of a contender's usual ones. */
 bool judgement_involves(const Judgement *judgement, const Touch *touch);

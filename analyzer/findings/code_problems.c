@@ -5,13 +5,13 @@
 #include "analyzer/findings/findings.h"
 #include "common/known_names.h"
 
-#define LOOP_PERCENT 10
-#define ALLOCATION_PERCENT 10
+constexpr int LOOP_PERCENT = 10;
+constexpr int ALLOCATION_PERCENT = 10;
 
 static const char *const allocators[] = {
     "malloc",           "calloc",         "realloc",  "reallocarray", "free",       "cfree",
     "aligned_alloc",    "posix_memalign", "memalign", "_int_malloc",  "_int_free*", "operator new*",
-    "operator delete*", "je_*",           "tc_*",     "mi_malloc*",   "mi_free*",   NULL,
+    "operator delete*", "je_*",           "tc_*",     "mi_malloc*",   "mi_free*",   nullptr,
 };
 
 static void judge_loop(Findings *findings, const SurveyedLoop *loop) {

@@ -6,10 +6,10 @@
 #include "common/arithmetic.h"
 
 /* A falsely shared line costs more than its samples show, and is cheap to mend. */
-#define FALSE_SHARING_PERCENT 1
-#define TRUE_SHARING_PERCENT 3
-#define SPARSE_PERCENT 10
-#define FIRST_TOUCH_PERCENT 5
+constexpr int FALSE_SHARING_PERCENT = 1;
+constexpr int TRUE_SHARING_PERCENT = 3;
+constexpr int SPARSE_PERCENT = 10;
+constexpr int FIRST_TOUCH_PERCENT = 5;
 
 enum {
     SPARSE_ARRAY_BYTES = 256 << 10, /* smaller arrays stay in the caches */
@@ -78,7 +78,7 @@ static void judge_struct(Findings *findings, const StructUse *use) {
     if (use->array_size < SPARSE_ARRAY_BYTES || use->samples < SPARSE_SAMPLES ||
         !findings_notable(findings, use->weight, SPARSE_PERCENT))
         return;
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     uint64_t used_bytes = 0, fetched_bytes = 0, fetched_end = 0;
     for (const FieldUse *field = use->fields; field < use->fields + use->field_count; field++) {
         if (!field->samples)

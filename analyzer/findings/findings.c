@@ -64,7 +64,7 @@ static void add_rows(const Findings *findings) {
     }
 }
 
-static Table *build_findings(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_findings(const Selection *selection, GError **) {
     static const Column columns[] = {
         {"kind", "Kind", COLUMN_KEY},
         {"function", "Function", COLUMN_KEY},

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 
 /* Shorter bins would see which thread happened to be sampled, not which ones were running. */
-#define SHORTEST_BIN_NS (10 * MILLISECOND_NS)
+constexpr uint64_t SHORTEST_BIN_NS = 10 * MILLISECOND_NS;
 
 typedef struct {
     Ledger *ledger;
@@ -12,7 +12,7 @@ typedef struct {
     struct {
         Id thread;
         uint64_t ns;
-    } * own_work;
+    } *own_work;
 } Pass;
 
 unsigned ledger_bin(const Ledger *ledger, uint64_t time_ns) {
@@ -41,7 +41,7 @@ static void add_work(Pass *pass, const Stretch *stretch) {
         return;
     thread->region_ns += pass->regions[stretch->stack] ? stretch->ns : 0;
     pass->ledger->stack_work_ns[stretch->stack] += stretch->ns;
-    __auto_type own = &pass->own_work[stretch->stack];
+    auto own = &pass->own_work[stretch->stack];
     own->ns = (own->thread == stretch->thread ? own->ns : 0) + stretch->ns;
     own->thread = stretch->thread;
     if (own->ns > pass->own_work[thread->main_stack].ns)

@@ -1,7 +1,7 @@
 /* The finding lock-contention. */
 #include "analyzer/findings/findings.h"
 
-#define LOCK_PERCENT 5
+constexpr int LOCK_PERCENT = 5;
 
 static const char *remedy(Reason reason) {
     if (reason == REASON_OMP_CRITICAL || reason == REASON_OMP_ATOMIC)

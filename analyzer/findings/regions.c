@@ -1,8 +1,8 @@
 /* Findings on OpenMP regions: imbalance and barrier-overhead. */
 #include "analyzer/findings/findings.h"
 
-#define IMBALANCE_PERCENT 8
-#define BARRIER_PERCENT 8
+constexpr int IMBALANCE_PERCENT = 8;
+constexpr int BARRIER_PERCENT = 8;
 
 static Target at_region(const Findings *findings, Id body) {
     const Function *function = &findings->experiment->functions.at[body];
@@ -52,14 +52,14 @@ static bool is_costly(const RegionTotals *region, bool within) {
 
 /* Regions with the same remedy and a like cost are one finding, at the worst of them. */
 static void judge_barriers(Findings *findings, const GArray *regions, bool within) {
-    const RegionTotals *first = (const RegionTotals *)(void *)regions->data, *worst = NULL;
+    const RegionTotals *first = (const RegionTotals *)(void *)regions->data, *worst = nullptr;
     for (unsigned i = 0; i < regions->len; i++)
         if (is_costly(&first[i], within) && (!worst || overhead_ns(&first[i]) > overhead_ns(worst)))
             worst = &first[i];
     if (!worst)
         return;
     enum { NAMES_SHOWN = 4 };
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     uint64_t waited_ns = 0, work_ns = 0;
     unsigned count = 0;
     for (const RegionTotals *region = first; region < first + regions->len; region++) {

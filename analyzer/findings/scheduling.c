@@ -5,15 +5,15 @@
 #include "analyzer/run_facts.h"
 #include "common/clock.h"
 
-#define OVERSUBSCRIPTION_PERCENT 15
-#define MIGRATION_PERCENT 5
+constexpr int OVERSUBSCRIPTION_PERCENT = 15;
+constexpr int MIGRATION_PERCENT = 5;
 /* Refilling the caches is not measured. This is about what 256 KB take to come from another core.
  */
-#define MIGRATION_COST_NS (30 * MICROSECOND_NS)
+constexpr uint64_t MIGRATION_COST_NS = 30 * MICROSECOND_NS;
 
 static Target at_hottest_place(const Findings *findings) {
     return findings_at_site(
-        findings, ledger_heaviest_site(findings->ledger, findings->ledger->stack_work_ns, NULL),
+        findings, ledger_heaviest_site(findings->ledger, findings->ledger->stack_work_ns, nullptr),
         "threads");
 }
 
@@ -65,7 +65,7 @@ static void find_migration(Findings *findings) {
     if (!findings_notable(findings, recorded * MIGRATION_COST_NS, MIGRATION_PERCENT))
         return;
     g_autoptr(GArray) threads = totals_by_thread(findings->selection);
-    StateTotals sum = {0};
+    StateTotals sum = {};
     for (unsigned i = 0; i < threads->len; i++)
         state_totals_add(&sum, &g_array_index(threads, StateTotals, i));
     uint64_t ns = MIN(sum.migrations * MIGRATION_COST_NS, sum.ns[STATE_WORK] / 2);

@@ -1,14 +1,14 @@
 /* The finding serial: a process's main thread works alone, outside any parallel region. */
 #include "analyzer/findings/findings.h"
 
-#define SERIAL_PERCENT 10
+constexpr int SERIAL_PERCENT = 10;
 
 /* Of a process in which several threads have a real part of the work. */
 typedef struct {
     Id main_thread;
     unsigned workers;
     uint64_t work_ns, serial_ns;
-    double *company_ns; /* by bin: its other threads' time outside regions; NULL if it is serial */
+    double *company_ns; /* by bin: its other threads' time outside regions; null if it is serial */
 } Parallel;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Imbalance between the ranks of an MPI job. */
 #include "analyzer/findings/findings.h"
 
-#define RANK_PERCENT 5
+constexpr int RANK_PERCENT = 5;
 
 /* The place where the slow rank's time exceeds the other ranks' mean the most. */
 static Id excess_site(const Findings *findings, const Run *slow, unsigned ranks) {
@@ -17,7 +17,7 @@ static Id excess_site(const Findings *findings, const Run *slow, unsigned ranks)
         slow_ns[stack] -= reasons_of_running(reasons, stack)
                               ? slow_ns[stack]
                               : MIN(slow_ns[stack], others_ns[stack] / (ranks - 1));
-    return ledger_heaviest_site(findings->ledger, slow_ns, NULL);
+    return ledger_heaviest_site(findings->ledger, slow_ns, nullptr);
 }
 
 void find_slow_rank(Findings *findings) {

@@ -2,7 +2,7 @@
  * start together in the same function. */
 #include "analyzer/findings/findings.h"
 
-#define TEAM_PERCENT 10
+constexpr int TEAM_PERCENT = 10;
 
 typedef struct {
     Id process, entry, thread;
@@ -39,7 +39,7 @@ static GArray *find_teammates(const Findings *findings) {
             if (thread_is_main(experiment, thread) != mains || time->region_ns)
                 continue;
             mate.entry = entry_of(findings, time->main_stack ?: time->barrier_stack,
-                                  mains ? is_entry : NULL);
+                                  mains ? is_entry : nullptr);
             if (mate.entry) {
                 is_entry[mate.entry] = true;
                 g_array_append_val(teammates, mate);

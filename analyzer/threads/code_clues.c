@@ -205,7 +205,7 @@ static Id body_loaded(const CodeClues *clues, Id module, const Effect *effect, c
 Id code_clues_passed_body(const CodeClues *clues, Id location_id) {
     const Location *location = &clues->experiment->locations.at[location_id];
     Text text = text_of(clues->experiment, location->code);
-    Id bodies[REGISTER_COUNT] = {0}, latest = 0;
+    Id bodies[REGISTER_COUNT] = {}, latest = 0;
     Instruction instruction;
     for (uint64_t address = text.start; text_decode(text, address, &instruction);) {
         address = outline_end(&instruction.outline);

@@ -27,7 +27,7 @@ static void add_to_levels(void *context, const Stretch *stretch) {
     if (!stretch->length_ns || stretch->reason == REASON_MPI_HELPER)
         return;
     double level = MIN((double)stretch->ns / stretch->length_ns, 1);
-    double *both[] = {levels->present, stretch->state == STATE_WORK ? levels->working : NULL};
+    double *both[] = {levels->present, stretch->state == STATE_WORK ? levels->working : nullptr};
     for (unsigned i = 0; i < G_N_ELEMENTS(both) && both[i]; i++) {
         add_edge(levels, both[i], stretch->start_ns, level);
         add_edge(levels, both[i], stretch->start_ns + stretch->length_ns, -level);

@@ -3,15 +3,17 @@
 #include "common/known_names.h"
 
 /* Made-up locations have addresses that no machine has. */
-#define CONSTRUCT_ADDRESSES (UINT64_C(0x8) << 60)
-#define REGION_ADDRESSES (UINT64_C(0x9) << 60)
+constexpr uint64_t CONSTRUCT_ADDRESSES = UINT64_C(0x8) << 60;
+constexpr uint64_t REGION_ADDRESSES = UINT64_C(0x9) << 60;
 
 static const struct {
     const char *name;
     Reason reason;
     const char *entries[9];
 } constructs[CONSTRUCT_COUNT] = {
-    [CONSTRUCT_PARALLEL] = {NULL, REASON_NONE, {"GOMP_parallel*", "GOMP_teams*", "__kmpc_fork_*"}},
+    [CONSTRUCT_PARALLEL] = {nullptr,
+                            REASON_NONE,
+                            {"GOMP_parallel*", "GOMP_teams*", "__kmpc_fork_*"}},
     [CONSTRUCT_FORK] = {"[omp fork]", REASON_OMP_FORK, {"__kmp_fork_call", "gomp_team_start"}},
     [CONSTRUCT_END_BARRIER] = {"[omp end barrier]",
                                REASON_OMP_END_BARRIER,

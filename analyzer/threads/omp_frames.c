@@ -14,10 +14,10 @@ struct OmpFrames {
 };
 
 static const char *const system_libraries[] = {"libc.*", "libc-2*",       "libpthread*",
-                                               "ld-*",   "libptu-agent*", NULL};
+                                               "ld-*",   "libptu-agent*", nullptr};
 static const char *const system_functions[] = {"start_thread", "clone*",        "__clone*",
-                                               "syscall",      "*sched_yield*", NULL};
-static const char *const waiting_functions[] = {"*sched_yield*", "__kmp_wait_*", NULL};
+                                               "syscall",      "*sched_yield*", nullptr};
+static const char *const waiting_functions[] = {"*sched_yield*", "__kmp_wait_*", nullptr};
 
 static OmpFrame describe_function(const Experiment *experiment, Id id, FrameOwner module_owner) {
     const char *name = function_source_name(experiment, id);
@@ -35,7 +35,7 @@ static OmpFrame describe_function(const Experiment *experiment, Id id, FrameOwne
     return frame;
 }
 
-/* NULL without a runtime. */
+/* null without a runtime. */
 static OmpFrame *describe_locations(const Experiment *experiment) {
     g_autofree uint8_t *owners = g_malloc0(experiment->modules.count);
     FOR_EACH_RECORD (module, experiment->modules) {
@@ -54,7 +54,7 @@ static OmpFrame *describe_locations(const Experiment *experiment) {
         has_runtime |= functions[id].owner == FRAME_RUNTIME;
     }
     if (!has_runtime)
-        return NULL;
+        return nullptr;
     OmpFrame *locations = g_new(OmpFrame, experiment->locations.count);
     for (Id id = 0; id < experiment->locations.count; id++)
         locations[id] = functions[location_outer_function(experiment, id)];
@@ -162,11 +162,11 @@ static void split_entry_points(OmpFrames *frames) {
 OmpFrames *omp_frames_new(Experiment *experiment) {
     OmpFrame *locations = describe_locations(experiment);
     if (!locations)
-        return NULL;
+        return nullptr;
     OmpFrames *frames = g_new(OmpFrames, 1);
     *frames = (OmpFrames){experiment, code_clues_new(experiment), locations,
                           g_new0(Id, experiment->locations.count),
-                          g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                          g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
     FOR_EACH_RECORD (stack, experiment->stacks)
         learn_callback(frames, stack);
     split_entry_points(frames);
@@ -220,7 +220,7 @@ static OmpCall describe_call(OmpFrames *frames, Id location) {
     Id callee = code_clues_callee(frames->clues, location), opener = location;
     OmpCall call = {.construct = construct_of_code(experiment, callee)};
     if (!call.construct && callee) {
-        Location from = {0};
+        Location from = {};
         callee = code_clues_tail_call(frames->clues, callee, &from);
         call.construct = construct_of_code(experiment, callee);
         if (call.construct && from.site)

@@ -5,7 +5,7 @@
 #include "analyzer/threads/code_clues.h"
 #include "analyzer/threads/omp_constructs.h"
 
-typedef enum {
+typedef enum : uint8_t {
     FRAME_PROGRAM,
     FRAME_RUNTIME,
     FRAME_SYSTEM, /* the C library or the kernel, which work for either */
@@ -21,7 +21,7 @@ typedef enum {
 /* These are about Locations that were there before any was added. */
 typedef struct {
     Id function;
-    uint8_t owner;     /* a FrameOwner */
+    FrameOwner owner;
     uint8_t construct; /* that its name tells */
     uint8_t callback;
     bool waits; /* it is a function that does nothing else */
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct OmpFrames OmpFrames;
 
-/* NULL if no stack has a frame of a runtime. Borrows `experiment`, and adds to it. */
+/* null if no stack has a frame of a runtime. Borrows `experiment`, and adds to it. */
 OmpFrames *omp_frames_new(Experiment *experiment);
 void omp_frames_free(OmpFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OmpFrames, omp_frames_free)

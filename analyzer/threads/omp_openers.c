@@ -31,7 +31,8 @@ static void opened_free(void *opened) {
 
 OmpOpeners *omp_openers_new(const Experiment *experiment) {
     OmpOpeners *openers = g_new(OmpOpeners, 1);
-    *openers = (OmpOpeners){experiment, g_hash_table_new_full(pair_hash, NULL, NULL, opened_free)};
+    *openers =
+        (OmpOpeners){experiment, g_hash_table_new_full(pair_hash, nullptr, nullptr, opened_free)};
     return openers;
 }
 

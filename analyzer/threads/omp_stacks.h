@@ -4,7 +4,7 @@
 #include "analyzer/threads/omp_frames.h"
 
 /* Where a worker is whose stack has no region's body. */
-typedef enum {
+typedef enum : uint8_t {
     WORKER_SOMEWHERE, /* at a region's end or between regions: libomp waits for both at once */
     WORKER_INSIDE,    /* in a task, or in what a body ended in */
     WORKER_AT_END,
@@ -23,7 +23,7 @@ typedef struct {
     Id root;    /* of a worker: the Function that the runtime called first */
     Id module;  /* of the runtime's leaf, if there is one */
     uint8_t construct; /* likewise */
-    uint8_t place;     /* a WorkerPlace */
+    WorkerPlace place;
     bool at_system_call, worker, truncated;
 } OmpStack;
 

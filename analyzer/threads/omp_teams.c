@@ -6,7 +6,7 @@
 #include "common/clock.h"
 
 /* The odds of what should not happen but might, as near the edge of a region. */
-#define UNLIKELY 0.01
+constexpr double UNLIKELY = 0.01;
 enum { NEIGHBOURS = 4, MOST_MOMENTS_OF_A_WAIT = 64 };
 
 /* A sample or a wait of an opener. */
@@ -67,7 +67,7 @@ static RegionTime *region_time(OmpTeams *teams, Id thread, Id body) {
     if (member->latest && member->latest->body == body)
         return member->latest;
     if (!member->regions)
-        member->regions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        member->regions = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     member->latest = g_hash_table_lookup(member->regions, GUINT_TO_POINTER(body));
     if (!member->latest) {
         member->latest = g_memdup2(&(RegionTime){.body = body}, sizeof(RegionTime));
@@ -129,7 +129,7 @@ static void learn_opener(OmpTeams *teams, Id thread) {
     }
 }
 
-static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t ns G_GNUC_UNUSED) {
+static void learn_worker(OmpTeams *teams, Id thread, Moment moment, uint64_t) {
     const Experiment *experiment = teams->experiment;
     const OmpStack *stack = moment.stack;
     if (!stack->root)
@@ -270,7 +270,7 @@ const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place,
     for (unsigned i = 0; i < neighbours.count; i++)
         if ((draw -= odds[i]) < 0)
             return neighbours.at[i]->stack;
-    return NULL;
+    return nullptr;
 }
 
 Id omp_teams_nested_region(const OmpTeams *teams, Id worker) {

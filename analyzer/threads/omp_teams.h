@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OmpTeams, omp_teams_free)
 Id omp_teams_caller(const OmpTeams *teams, Id worker, Id function, uint64_t time_ns);
 /* The body of the region in which a worker runs a task, or what a body ended in; 0 if unknown. */
 Id omp_teams_region(OmpTeams *teams, Id worker, Id function, uint64_t time_ns);
-/* What the opener was doing while a worker without program frames waited; NULL if unknown. */
+/* What the opener was doing while a worker without program frames waited; null if unknown. */
 const OmpStack *omp_teams_awaited(OmpTeams *teams, Id worker, WorkerPlace place, uint64_t time_ns);
 /* The one region that a worker ever ran, if it is nested in another; else 0. */
 Id omp_teams_nested_region(const OmpTeams *teams, Id worker);

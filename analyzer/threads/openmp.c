@@ -162,7 +162,7 @@ void openmp_rewrite_stacks(Experiment *experiment) {
         return;
     g_autoptr(OmpStacks) stacks = omp_stacks_new(experiment, frames);
     g_autoptr(OmpTeams) teams = omp_teams_new(experiment, stacks);
-    g_autoptr(GHashTable) grafts = g_hash_table_new(pair_hash, NULL);
+    g_autoptr(GHashTable) grafts = g_hash_table_new(pair_hash, nullptr);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(Id));
     g_autoptr(GArray) latest_grafts = g_array_new(false, true, sizeof(Graft));
     g_autofree Id *region_locations = g_new0(Id, experiment->functions.count);

@@ -20,10 +20,10 @@ static const char *const runtime_functions[] = {
     "std::*",        "<std::*",          "core::*",  "<core::*",    "alloc::*",  "<alloc::*",
     "__gnu_cxx::*",  "__gthread*",       "__libc_*", "__pthread_*", "pthread_*", "_gfortran_*",
     "operator new*", "operator delete*", "malloc",   "calloc",      "realloc",   "free",
-    "_int_*",        "[omp *",           "_start",   "__rust_*",    "__rdl_*",   NULL,
+    "_int_*",        "[omp *",           "_start",   "__rust_*",    "__rdl_*",   nullptr,
 };
 static const char *const runtime_sources[] = {"*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*",
-                                              "/rustc/*", NULL};
+                                              "/rustc/*", nullptr};
 
 /* When the program itself was installed with the system, so are the libraries that do its work. */
 static bool all_programs_installed(const Experiment *experiment) {

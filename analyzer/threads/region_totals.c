@@ -6,9 +6,9 @@
 #include "common/clock.h"
 
 /* No barrier takes this long by itself. */
-#define LONG_WAIT_NS MILLISECOND_NS
+constexpr uint64_t LONG_WAIT_NS = MILLISECOND_NS;
 /* Successive samples at one barrier are one long wait if chance would seldom bring them about. */
-#define CHANCE_OF_RUN 0.005
+constexpr double CHANCE_OF_RUN = 0.005;
 enum { SHORTEST_RUN = 4, LONGEST_RUN = 32 };
 
 /* One thread's time in one region. */
@@ -54,7 +54,7 @@ const Id *regions_of_stacks(const Profile *profile) {
 static Share *share_of(Shares *shares, Id function, Id thread) {
     unsigned *index = &shares->latest_share[function];
     Share *share =
-        *index < shares->shares->len ? &g_array_index(shares->shares, Share, *index) : NULL;
+        *index < shares->shares->len ? &g_array_index(shares->shares, Share, *index) : nullptr;
     if (share && share->function == function && share->thread == thread)
         return share;
     *index = shares->shares->len;

@@ -15,7 +15,7 @@ static const Column columns[] = {
     {"threads", "Threads", COLUMN_OPTIONAL},
 };
 
-static Table *build_regions(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_regions(const Selection *selection, GError **) {
     const Experiment *experiment = selection->experiment;
     Table *table = table_new();
     table_add_columns(table, columns, G_N_ELEMENTS(columns));

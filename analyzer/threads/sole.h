@@ -3,7 +3,7 @@
 
 #include "common/experiment/schema.h"
 
-#define SEVERAL UINT32_MAX
+constexpr uint32_t SEVERAL = UINT32_MAX;
 
 static inline void sole_note(Id *sole, Id id) {
     if (id)

@@ -72,7 +72,7 @@ void threads_summarize(const Selection *selection, Table *summary) {
         return;
     g_autoptr(GArray) ranks = totals_by_rank(selection);
     g_autoptr(GArray) histogram = concurrency_histogram(selection);
-    StateTotals all = {0};
+    StateTotals all = {};
     for (unsigned i = 0; i < ranks->len; i++)
         state_totals_add(&all, &g_array_index(ranks, StateTotals, i));
     if (!ranks->len)

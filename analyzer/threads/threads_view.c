@@ -43,7 +43,7 @@ static const struct Grouping {
     {process_columns, G_N_ELEMENTS(process_columns), totals_by_process, table_put_process},
     {rank_columns, G_N_ELEMENTS(rank_columns), totals_by_rank, table_put_run},
 };
-static const char *const keys[] = {"thread", "process", "rank", NULL};
+static const char *const keys[] = {"thread", "process", "rank", nullptr};
 
 static void put_bar(Table *table, const Query *query, const StateTotals *totals,
                     double longest_ns) {
@@ -72,7 +72,7 @@ static void put_states(Table *table, const Selection *selection, const StateTota
               cell_if(whole, cell_count(totals->switches)));
 }
 
-static Table *build_threads(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_threads(const Selection *selection, GError **) {
     const struct Grouping *grouping = groupings;
     while (!query_is_by(selection->query, keys[grouping - groupings]))
         grouping++;

@@ -60,7 +60,7 @@ static void add_step(Timeline *timeline, unsigned step) {
                  tally->reason};
     Span *last = timeline->spans->len
                      ? &g_array_index(timeline->spans, Span, timeline->spans->len - 1)
-                     : NULL;
+                     : nullptr;
     if (last && last->thread == span.thread && last->to_ns == span.from_ns &&
         last->state == span.state && last->reason == span.reason && last->cpu == span.cpu &&
         function_of(timeline, last->site) == function_of(timeline, span.site))

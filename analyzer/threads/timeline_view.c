@@ -30,8 +30,8 @@ static void list_spans(Table *table, const Selection *selection) {
         table_put(table, cell_id(span->thread), cell_nanoseconds(span->from_ns),
                   cell_nanoseconds(span->to_ns), cell_text(thread_state_name(span->state)),
                   cell_if(has_cpus && span->state <= STATE_SPIN, cell_id(span->cpu)),
-                  cell_name(function ? profile_function_name(profile, function) : NULL),
-                  cell_text(span->reason ? reason_name(span->reason) : NULL));
+                  cell_name(function ? profile_function_name(profile, function) : nullptr),
+                  cell_text(span->reason ? reason_name(span->reason) : nullptr));
     }
 }
 
@@ -41,7 +41,7 @@ static const char *draw_axis(Table *table, const Selection *selection, unsigned 
     int digits = 0;
     for (double tick = step_seconds * TICK_SPACING; tick < 10 && digits < 6; tick *= 10)
         digits++;
-    g_autoptr(GString) axis = g_string_new(NULL);
+    g_autoptr(GString) axis = g_string_new(nullptr);
     for (unsigned at = 0; at + TICK_SPACING / 2 + 2 <= width; at += TICK_SPACING)
         g_string_append_printf(axis, "%*s|%.*f s", (int)(at - MIN(at, axis->len)), "", digits,
                                selection->from_ns / 1e9 + at * step_seconds);
@@ -95,7 +95,7 @@ static void draw_strips(Table *table, const Selection *selection) {
                step_ms < 1 ? 3 : step_ms < 10, step_ms);
 }
 
-static Table *build_timeline(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_timeline(const Selection *selection, GError **) {
     Table *table = table_new();
     table->empty = "No thread time was recorded.";
     if (selection->query->for_people)

@@ -120,7 +120,7 @@ static int compare_waits(const void *a, const void *b) {
 }
 
 static GArray *sum_waits(const Selection *selection, bool by_line) {
-    g_autoptr(GHashTable) table = g_hash_table_new_full(pair_hash, NULL, NULL, g_free);
+    g_autoptr(GHashTable) table = g_hash_table_new_full(pair_hash, nullptr, nullptr, g_free);
     g_autofree uint64_t *stack_ns = g_new0(uint64_t, selection->experiment->stacks.count);
     WaitSums sums = {selection->experiment, own_code_of(selection->profile), by_line, table,
                      stack_ns};
@@ -128,7 +128,7 @@ static GArray *sum_waits(const Selection *selection, bool by_line) {
     GArray *waits = g_array_new(false, false, sizeof(WaitTotals));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table);
-    for (void *sum; g_hash_table_iter_next(&iterator, NULL, &sum);)
+    for (void *sum; g_hash_table_iter_next(&iterator, nullptr, &sum);)
         g_array_append_val(waits, ((WaitSum *)sum)->totals);
     g_array_sort(waits, compare_waits);
     return waits;

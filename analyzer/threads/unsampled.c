@@ -5,7 +5,7 @@
 
 /* How far from a gap a sample at a system call may be, to speak for it. */
 enum { WITNESS_REACH = 12 };
-#define WITNESS_REACH_NS (50 * MILLISECOND_NS)
+constexpr uint64_t WITNESS_REACH_NS = 50 * MILLISECOND_NS;
 
 typedef struct {
     const Sample *samples;
@@ -31,7 +31,7 @@ static const Sample *find_witness(const Search *search, size_t index, const Stre
             sample->time_ns <= gap->start_ns + gap->length_ns + WITNESS_REACH_NS)
             return sample;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The part of `slice` between sample `index` and the one before it, that neither stands for. */

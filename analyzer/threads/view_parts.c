@@ -19,7 +19,7 @@ void note_unmeasured_states(Table *table, const Selection *selection) {
 }
 
 Strip strip_new(const Query *query) {
-    return (Strip){g_string_new(NULL), g_string_new(NULL), query->unicode};
+    return (Strip){g_string_new(nullptr), g_string_new(nullptr), query->unicode};
 }
 
 void strip_clear(Strip *strip) {
@@ -39,7 +39,7 @@ void strip_add(Strip *strip, ThreadState state, unsigned count) {
 }
 
 void strip_note_legend(Table *table, const Query *query) {
-    g_autoptr(GString) legend = g_string_new(NULL);
+    g_autoptr(GString) legend = g_string_new(nullptr);
     for (ThreadState state = 0; state < STATE_COUNT; state++)
         g_string_append_printf(legend, "%s%s %s", state ? "   " : "",
                                symbol_of(state, query->unicode), thread_state_name(state));

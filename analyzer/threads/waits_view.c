@@ -43,7 +43,7 @@ static void add_wait(Table *table, const Selection *selection, const WaitTotals 
         cell_count(wait->threads));
 }
 
-static Table *build_waits(const Selection *selection, GError **error G_GNUC_UNUSED) {
+static Table *build_waits(const Selection *selection, GError **) {
     bool by_line = query_is_by(selection->query, "line");
     Table *table = table_new();
     table_add_column(table, "function", "Function", COLUMN_KEY);
@@ -54,7 +54,7 @@ static Table *build_waits(const Selection *selection, GError **error G_GNUC_UNUS
     table->default_top = USUAL_TOP;
     table->empty = "No thread waited.";
 
-    Shares shares = {0};
+    Shares shares = {};
     thread_time_visit(selection, add_to_shares, &shares);
     g_autoptr(GArray) waits =
         by_line ? totals_by_wait(selection) : totals_by_waiting_function(selection);
@@ -80,6 +80,6 @@ static Table *build_waits(const Selection *selection, GError **error G_GNUC_UNUS
 const View waits_view = {
     .name = "waits",
     .summary = "where threads spin or block, and for what",
-    .keys = (const char *const[]){"function", "line", NULL},
+    .keys = (const char *const[]){"function", "line", nullptr},
     .build = build_waits,
 };

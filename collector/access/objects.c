@@ -31,9 +31,9 @@ static gboolean stack_place_equal(const void *left, const void *right) {
 Objects *objects_new(Recorder *recorder) {
     Objects *objects = g_new(Objects, 1);
     objects->recorder = recorder;
-    objects->stacks = g_hash_table_new_full(stack_place_hash, stack_place_equal, g_free, NULL);
-    objects->stack_of = g_hash_table_new(NULL, NULL);
-    objects->checked_files = g_hash_table_new(NULL, NULL);
+    objects->stacks = g_hash_table_new_full(stack_place_hash, stack_place_equal, g_free, nullptr);
+    objects->stack_of = g_hash_table_new(nullptr, nullptr);
+    objects->checked_files = g_hash_table_new(nullptr, nullptr);
     return objects;
 }
 
@@ -62,7 +62,7 @@ void objects_see_stack(Objects *objects, const LiveThread *thread, uint64_t stac
     StackPlace *place = g_hash_table_lookup(objects->stacks, &claim);
     if (place) {
         place->thread = 0;
-        g_hash_table_insert(objects->stack_of, (void *)thread, NULL);
+        g_hash_table_insert(objects->stack_of, (void *)thread, nullptr);
         return;
     }
     place = g_memdup2(&claim, sizeof claim);
@@ -72,7 +72,7 @@ void objects_see_stack(Objects *objects, const LiveThread *thread, uint64_t stac
 
 void objects_forget(Objects *objects, const LiveThread *thread) {
     void *place;
-    if (g_hash_table_steal_extended(objects->stack_of, thread, NULL, &place) && place)
+    if (g_hash_table_steal_extended(objects->stack_of, thread, nullptr, &place) && place)
         g_hash_table_remove(objects->stacks, place);
 }
 
@@ -99,11 +99,11 @@ static Object global_at(Experiment *experiment, const Mapping *image, uint64_t a
     return object;
 }
 
-/* NULL if that thread has ended, too. */
+/* null if that thread has ended, too. */
 static char *mapped_file(pid_t tid, const Mapping *mapping) {
     g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
                                             mapping->start, mapping->end);
-    return g_file_read_link(link, NULL);
+    return g_file_read_link(link, nullptr);
 }
 
 /* The kernel reports neither munmap nor mremap, so a block that realloc has moved may lie where a
@@ -115,7 +115,7 @@ static bool path_is_current(Objects *objects, const LiveThread *thread, const Ma
         may_be_stack(mapping))
         return true;
     void *key = (void *)(mapping->start ^ (uintptr_t)mapping->path << 16 ^ process->id), *current;
-    if (!g_hash_table_lookup_extended(objects->checked_files, key, NULL, &current)) {
+    if (!g_hash_table_lookup_extended(objects->checked_files, key, nullptr, &current)) {
         g_autofree char *path =
             mapped_file(thread->tid, mapping) ?: mapped_file(process->pid, mapping);
         current = GINT_TO_POINTER(g_strcmp0(path, mapping->path) == 0);

@@ -6,8 +6,7 @@
 #include "collector/access/objects.h"
 #include "common/known_names.h"
 
-static void *access_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
-                           GError **error G_GNUC_UNUSED) {
+static void *access_create(Recorder *recorder, Launch *, GError **) {
     recorder->accesses = access_finder_new(recorder->graphs);
     recorder->objects = objects_new(recorder);
     return recorder;
@@ -41,7 +40,7 @@ static FoundAccess timer_access(Recorder *recorder, const LiveThread *thread, co
 /* The event gives the address; only the instruction tells how many bytes. */
 static FoundAccess precise_access(Recorder *recorder, const LiveThread *thread,
                                   const RawSample *raw, Sample *sample) {
-    FoundAccess found = {0};
+    FoundAccess found = {};
     if (raw->exact_ip && !raw->in_kernel)
         found = access_finder_find(recorder->accesses, thread->process, raw->ip, &raw->user,
                                    STOP_EXACT);
@@ -69,7 +68,7 @@ static bool access_sample(void *state, LiveThread *thread, const RawRecord *reco
     Recorder *recorder = state;
     EventType type = recorder->experiment->events.at[sample->event].type;
     /* A counter's interrupt comes an unknown number of instructions late. */
-    FoundAccess found = {0};
+    FoundAccess found = {};
     if (type == EVENT_TIME) {
         found = timer_access(recorder, thread, &record->sample, *leaf);
         *leaf = found.instruction;

@@ -52,7 +52,7 @@ static uint32_t culprit_of(const FlowGraph *graph, uint32_t index, Stop stop) {
     if (stop == STOP_EXACT)
         return index;
     bool adjoins = false;
-    Instruction previous = {0};
+    Instruction previous = {};
     if (index > 0) {
         previous = flow_graph_decode(graph, index - 1);
         adjoins = outline_end(&previous.outline) == graph->addresses[index] &&

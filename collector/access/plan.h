@@ -23,7 +23,7 @@ typedef struct {
     bool located;  /* `address` is certain */
 } FoundAccess;
 
-/* `address` is in the graph's terms; `graph` may be NULL. Free it with g_free(). */
+/* `address` is in the graph's terms; `graph` may be null. Free it with g_free(). */
 Plan *plan_new(const FlowGraph *graph, uint64_t address, Stop stop);
 /* Gives addresses in the process, whose code lies `bias` above the graph's. */
 FoundAccess plan_follow(const Plan *plan, const Snapshot *snapshot, uint64_t bias);

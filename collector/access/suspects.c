@@ -10,11 +10,11 @@ enum {
     /* Somewhat below the share at which a report counts a line as too cold to matter. */
     LEAST_SHARE_PER_MILLE = 3,
 };
-#define HALF_LIFE_NS (500 * MILLISECOND_NS)
-#define ACTIVE_NS (100 * MILLISECOND_NS)
-#define CONFIRMING_PAUSE_NS MILLISECOND_NS
-#define EXPLORING_PAUSE_NS (20 * MILLISECOND_NS)
-#define LONGEST_PAUSE_NS (2 * SECOND_NS)
+constexpr uint64_t HALF_LIFE_NS = 500 * MILLISECOND_NS;
+constexpr uint64_t ACTIVE_NS = 100 * MILLISECOND_NS;
+constexpr uint64_t CONFIRMING_PAUSE_NS = MILLISECOND_NS;
+constexpr uint64_t EXPLORING_PAUSE_NS = 20 * MILLISECOND_NS;
+constexpr uint64_t LONGEST_PAUSE_NS = 2 * SECOND_NS;
 
 struct Suspects {
     Suspect lines[SUSPECT_COUNT];
@@ -43,14 +43,14 @@ static Suspect *admit(Suspects *suspects, LinePlace place) {
         return second;
     Suspect *colder = first->heat <= second->heat ? first : second;
     if (colder == suspects->chosen || (colder->heat && --colder->heat))
-        return NULL;
+        return nullptr;
     *colder = (Suspect){.place = place};
     return colder;
 }
 
 void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *access) {
     suspects->heat++;
-    Suspect *suspect = access ? admit(suspects, place) : NULL;
+    Suspect *suspect = access ? admit(suspects, place) : nullptr;
     if (!suspect)
         return;
     suspect->heat++;
@@ -61,7 +61,7 @@ void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *
 Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns) {
     bool cools = now_ns - suspects->cooled_ns >= HALF_LIFE_NS;
     uint64_t least = MAX(LEAST_HEAT, suspects->heat * LEAST_SHARE_PER_MILLE / 1000);
-    Suspect *best = NULL;
+    Suspect *best = nullptr;
     double best_need = 0;
     for (Suspect *line = suspects->lines; line < suspects->lines + SUSPECT_COUNT; line++) {
         if (line->heat >= least && line->due_ns <= now_ns &&
@@ -86,7 +86,7 @@ const LineUser *suspect_user(const Suspect *suspect, Id thread) {
     for (unsigned i = 0; i < suspect->user_count; i++)
         if (suspect->users[i].thread == thread)
             return &suspect->users[i];
-    return NULL;
+    return nullptr;
 }
 
 static void renew(Suspect *suspect) {

@@ -43,16 +43,16 @@ typedef struct Suspects Suspects;
 Suspects *suspects_new(void);
 void suspects_free(Suspects *suspects);
 
-/* Counts a sample; `access` is NULL if it has no address. */
+/* Counts a sample; `access` is null if it has no address. */
 void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *access);
-/* The line that most needs a window now, or NULL. It keeps its place in the table until the next
+/* The line that most needs a window now, or null. It keeps its place in the table until the next
  * call. */
 Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns);
 
 void suspect_add_access(Suspect *suspect, const SeenAccess *access);
 /* Some `size` bytes of the word at `address` were touched, and it is not known which. */
 void suspect_narrow(Suspect *suspect, uint64_t address, unsigned size);
-/* NULL if the thread is not known to use the line. */
+/* null if the thread is not known to use the line. */
 const LineUser *suspect_user(const Suspect *suspect, Id thread);
 
 static inline bool suspect_is_shared(const Suspect *suspect) {

@@ -8,10 +8,10 @@
 
 /* Windows are short because armed debug registers have costs that no hit limit bounds: the kernel's
  * own accesses trap, and some processors copy strings slowly. */
-#define WINDOW_NS (3 * MILLISECOND_NS)
-#define RUNNING_NS (50 * MILLISECOND_NS)
-#define WAKE_COST_NS (40 * MICROSECOND_NS)
-#define MOST_CREDIT_NS ((int64_t)(4 * MILLISECOND_NS))
+constexpr uint64_t WINDOW_NS = 3 * MILLISECOND_NS;
+constexpr uint64_t RUNNING_NS = 50 * MILLISECOND_NS;
+constexpr uint64_t WAKE_COST_NS = 40 * MICROSECOND_NS;
+constexpr int64_t MOST_CREDIT_NS = 4 * MILLISECOND_NS;
 enum {
     BUDGET_PER_MILLE = 7,
     /* Most programs share nothing, so looking for it gets a smaller part of the budget. */
@@ -26,23 +26,22 @@ typedef struct {
     uint64_t hit_ns;
     Suspects *suspects;
     GHashTable *sampled_ns; /* when each LiveThread last was, if that is recent */
-    Window *window;         /* NULL between windows */
+    Window *window;         /* null between windows */
     uint64_t window_end_ns;
     const Suspect *suspect; /* of the latest window */
     int64_t credit_ns;
     uint64_t credited_ns;
 } Watching;
 
-static void *watch_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
-                          GError **error G_GNUC_UNUSED) {
+static void *watch_create(Recorder *recorder, Launch *, GError **) {
     const char *source = experiment_text(recorder->experiment, recorder_run(recorder)->source);
     if (!recorder->live || strcmp(source, "perf_event") != 0)
-        return NULL;
+        return nullptr;
     Watching *watching = g_new(Watching, 1);
     *watching = (Watching){
         .recorder = recorder,
         .suspects = suspects_new(),
-        .sampled_ns = g_hash_table_new(NULL, NULL),
+        .sampled_ns = g_hash_table_new(nullptr, nullptr),
         .credit_ns = MOST_CREDIT_NS,
         .credited_ns = recorder->start_ns,
     };
@@ -76,7 +75,7 @@ static void watch_record(void *state, LiveThread *thread, const RawRecord *recor
 }
 
 static bool watch_sample(void *state, LiveThread *thread, const RawRecord *record, Sample *sample,
-                         uint64_t *leaf G_GNUC_UNUSED) {
+                         uint64_t *) {
     Watching *watching = state;
     const Experiment *experiment = watching->recorder->experiment;
     if (watching->window && window_disturbs(watching->window, thread, record->time_ns))
@@ -90,7 +89,7 @@ static bool watch_sample(void *state, LiveThread *thread, const RawRecord *recor
     LinePlace place =
         line_place(&experiment->objects.at[sample->object], thread->process->id, sample->address);
     suspects_add_sample(watching->suspects, place,
-                        sample->flags & (SAMPLE_READ | SAMPLE_WRITE) ? &access : NULL);
+                        sample->flags & (SAMPLE_READ | SAMPLE_WRITE) ? &access : nullptr);
     return true;
 }
 
@@ -126,7 +125,7 @@ static void open_window(Watching *watching, Suspect *suspect, uint64_t now_ns) {
     g_autoptr(GArray) others = g_array_new(false, false, sizeof(WatchTarget));
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, watching->sampled_ns);
-    for (LiveThread *thread; g_hash_table_iter_next(&threads, (void **)&thread, NULL);) {
+    for (LiveThread *thread; g_hash_table_iter_next(&threads, (void **)&thread, nullptr);) {
         const LineUser *user = suspect_user(suspect, thread->id);
         WatchTarget target = {thread, (user ? user : suspect->users)->address};
         if (user || can_reach(thread, suspect))
@@ -151,7 +150,7 @@ static void open_window(Watching *watching, Suspect *suspect, uint64_t now_ns) {
     suspect_begin_round(suspect, room ? (others->len + room - 1) / room : 1, now_ns);
 }
 
-static gboolean is_before(gpointer thread G_GNUC_UNUSED, gpointer time_ns, gpointer limit_ns) {
+static gboolean is_before(gpointer, gpointer time_ns, gpointer limit_ns) {
     return (uint64_t)time_ns < (uint64_t)limit_ns;
 }
 
@@ -187,7 +186,7 @@ static uint64_t watch_tick(void *state, uint64_t now_ns) {
     return watching->window ? watching->window_end_ns : NEVER_NS;
 }
 
-static void watch_flush(void *state, uint64_t now_ns G_GNUC_UNUSED, bool last) {
+static void watch_flush(void *state, uint64_t, bool last) {
     Watching *watching = state;
     if (last && watching->window)
         close_window(watching);

@@ -24,7 +24,7 @@ typedef struct Watchpoints Watchpoints;
  * the time that a hit takes, or 0 if they do not work. */
 uint64_t watchpoints_self_test(void);
 
-/* They watch nothing until they are started. NULL if the thread has gone, or if its debug registers
+/* They watch nothing until they are started. null if the thread has gone, or if its debug registers
  * or the locked memory are taken. */
 Watchpoints *watchpoints_new(pid_t tid, const Aim *aim, unsigned hit_limit);
 void watchpoints_free(Watchpoints *watchpoints);

@@ -7,7 +7,7 @@
 
 /* The hits of one watchpoint must outlast the collector's leaving the CPU: until then the thread
  * that it displaced cannot take part. */
-#define BURST_NS (350 * MICROSECOND_NS)
+constexpr uint64_t BURST_NS = 350 * MICROSECOND_NS;
 enum { LEAST_HITS = 16, MOST_HITS = 128 };
 
 typedef struct {
@@ -26,9 +26,9 @@ struct Window {
     unsigned count;
 };
 
-#define FOR_EACH_WATCHER(watcher, window)              \
-    for (__auto_type watcher = &(window)->watchers[0]; \
-         watcher < (window)->watchers + (window)->count; watcher++)
+#define FOR_EACH_WATCHER(watcher, window)                                                       \
+    for (auto watcher = &(window)->watchers[0]; watcher < (window)->watchers + (window)->count; \
+         watcher++)
 
 Window *window_open(Recorder *recorder, Suspect *suspect, const WatchTarget *targets,
                     unsigned count, uint64_t hit_ns) {
@@ -45,7 +45,7 @@ Window *window_open(Recorder *recorder, Suspect *suspect, const WatchTarget *tar
             window.watchers[window.count++] = watcher;
     }
     if (!window.count)
-        return NULL;
+        return nullptr;
     window.start_ns = clock_now_ns();
     FOR_EACH_WATCHER (watcher, &window)
         watchpoints_start(watcher->watchpoints);
@@ -56,7 +56,7 @@ static const WatchedRange *range_at(const Aim *aim, uint64_t address) {
     for (unsigned i = 0; i < aim->count; i++)
         if (aim->ranges[i].address == address)
             return &aim->ranges[i];
-    return NULL;
+    return nullptr;
 }
 
 /* A watchpoint tells only its own address. The instruction tells the direction, and which bytes. */
@@ -114,7 +114,7 @@ static const Watcher *watcher_of(const Window *window, const LiveThread *thread)
     FOR_EACH_WATCHER (watcher, window)
         if (watcher->target.thread == thread)
             return watcher;
-    return NULL;
+    return nullptr;
 }
 
 bool window_watches(const Window *window, const LiveThread *thread) {

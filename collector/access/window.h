@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct Window Window;
 
-/* Starts watching; NULL if none of the threads can be. A hit takes `hit_ns`. */
+/* Starts watching; null if none of the threads can be. A hit takes `hit_ns`. */
 Window *window_open(Recorder *recorder, Suspect *suspect, const WatchTarget *targets,
                     unsigned count, uint64_t hit_ns);
 /* Records the hits so far, and tells whether a sample of `thread` at this time only measures their

@@ -1,7 +1,6 @@
 #include "collector/agent/agent.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -12,25 +11,25 @@
 #include "collector/agent/exec.h"
 #include "collector/agent/timer.h"
 
-/* NULL if the collector has gone, or belongs to another user or namespace. */
+/* null if the collector has gone, or belongs to another user or namespace. */
 static void *attach(const char *setting) {
     char *rest;
     int segment = (int)strtol(setting, &rest, 10);
-    AreaHeader *header = *rest == ':' ? shmat(segment, NULL, 0) : MAP_FAILED;
+    AreaHeader *header = *rest == ':' ? shmat(segment, nullptr, 0) : MAP_FAILED;
     if (header == MAP_FAILED)
-        return NULL;
+        return nullptr;
     /* The creator has no id here if this is another namespace of process ids. */
     struct shmid_ds status;
-    if (header->token != strtoull(rest + 1, NULL, 10) || shmctl(segment, IPC_STAT, &status) != 0 ||
-        !status.shm_cpid) {
+    if (header->token != strtoull(rest + 1, nullptr, 10) ||
+        shmctl(segment, IPC_STAT, &status) != 0 || !status.shm_cpid) {
         shmdt(header);
-        return NULL;
+        return nullptr;
     }
     madvise(header, header->size, MADV_DONTDUMP);
     return header + 1;
 }
 
-__attribute__((constructor)) void agent_start(void) {
+[[gnu::constructor]] void agent_start(void) {
     static bool started;
     if (started || !environ)
         return;
@@ -40,7 +39,7 @@ __attribute__((constructor)) void agent_start(void) {
     exec_start();
     for (unsigned kind = 0; kind < AREA_COUNT; kind++) {
         const char *setting = exec_area_setting(kind);
-        void *area = setting ? attach(setting) : NULL;
+        void *area = setting ? attach(setting) : nullptr;
         if (area)
             starts[kind](area);
     }
@@ -49,10 +48,10 @@ __attribute__((constructor)) void agent_start(void) {
 
 void *agent_map(size_t size) {
     int saved_errno = errno;
-    void *memory = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+    void *memory = (void *)syscall(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     errno = saved_errno;
-    return memory == MAP_FAILED ? NULL : memory;
+    return memory == MAP_FAILED ? nullptr : memory;
 }
 
 EXPORTED int dlclose(void *library) {

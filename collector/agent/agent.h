@@ -11,22 +11,22 @@
 /* Marks a function that stands in for the C library's. */
 #define EXPORTED __attribute__((visibility("default")))
 /* Other models of thread-local storage may call malloc. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), true)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), false)
 #define HOT static inline __attribute__((always_inline))
 
 /* The function that the program would have called without the agent. */
-#define NEXT(name)                                                      \
-    ({                                                                  \
-        static __typeof__(&name) next_function;                         \
-        if (!next_function)                                             \
-            next_function = (__typeof__(&name))dlsym(RTLD_NEXT, #name); \
-        next_function;                                                  \
+#define NEXT(name)                                                  \
+    ({                                                              \
+        static typeof(&name) next_function;                         \
+        if (!next_function)                                         \
+            next_function = (typeof(&name))dlsym(RTLD_NEXT, #name); \
+        next_function;                                              \
     })
 
-/* Zeroed memory, to be freed by the munmap system call; or NULL. */
+/* Zeroed memory, to be freed by the munmap system call; or null. */
 void *agent_map(size_t size);
 
 /* Starts the jobs for which the collector made an area, unless that has been done. */

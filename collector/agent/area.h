@@ -14,6 +14,6 @@ typedef enum { AREA_TIMER, AREA_HEAP, AREA_CALLS, AREA_COUNT } AreaKind;
 
 /* Stands before the bytes that the two sides see, which begin on a page. */
 typedef struct {
-    _Alignas(4096) uint64_t token; /* random, since segment numbers are used again */
-    uint64_t size;                 /* with this header */
+    alignas(4096) uint64_t token; /* random, since segment numbers are used again */
+    uint64_t size;                /* with this header */
 } AreaHeader;

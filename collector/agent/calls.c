@@ -14,12 +14,12 @@
 #include "common/isa/registers.h"
 
 /* Planning a very large module takes the collector some seconds. */
-#define PATIENCE_NS (60 * SECOND_NS)
-#define ROOM_STEP_BYTES (UINT64_C(16) << 20)
-#define REACH_BYTES (UINT64_C(1) << 30)
+constexpr uint64_t PATIENCE_NS = 60 * SECOND_NS;
+constexpr uint64_t ROOM_STEP_BYTES = UINT64_C(16) << 20;
+constexpr uint64_t REACH_BYTES = UINT64_C(1) << 30;
 
-__attribute__((used)) CountSettings calls_settings;
-__attribute__((used)) THREAD_LOCAL uint64_t *calls_stripe;
+[[gnu::used]] CountSettings calls_settings;
+[[gnu::used]] THREAD_LOCAL uint64_t *calls_stripe;
 DEFINE_COUNT_ROUTINE(ptu_count_call, calls_settings, calls_stripe);
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 } Patcher;
 
 static bool wait_a_little(const Patcher *patcher) {
-    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, nullptr);
     return !patcher->area->closed && clock_now_ns() < patcher->deadline_ns &&
            (kill(patcher->area->collector_pid, 0) == 0 || errno != ESRCH);
 }
@@ -116,8 +116,7 @@ static bool patch_module(const Patcher *patcher, const struct dl_phdr_info *modu
 }
 
 /* The executable comes first. */
-static int visit_module(struct dl_phdr_info *module, size_t size __attribute__((unused)),
-                        void *context) {
+static int visit_module(struct dl_phdr_info *module, size_t, void *context) {
     Patcher *patcher = context;
     patcher->area->failures += !patch_module(patcher, module);
     patcher->program = false;
@@ -125,7 +124,7 @@ static int visit_module(struct dl_phdr_info *module, size_t size __attribute__((
 }
 
 static void leave_stripe_to_parent(void) {
-    calls_stripe = NULL;
+    calls_stripe = nullptr;
 }
 
 void calls_start(void *shared) {
@@ -134,9 +133,9 @@ void calls_start(void *shared) {
                                      .mask = area->stripe_count - 1,
                                      .stride = sizeof *area->stripes,
                                      .stripes = area->stripes[0]};
-    pthread_atfork(NULL, NULL, leave_stripe_to_parent);
+    pthread_atfork(nullptr, nullptr, leave_stripe_to_parent);
     Patcher patcher = {area, clock_now_ns() + PATIENCE_NS, true};
-    while (!atomic_compare_exchange_strong(&area->asker, &(int32_t){0}, getpid()))
+    while (!atomic_compare_exchange_strong(&area->asker, &(int32_t){}, getpid()))
         if (!wait_a_little(&patcher)) {
             area->failures++;
             return;

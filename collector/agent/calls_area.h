@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -43,5 +42,5 @@ typedef struct {
 
     _Atomic uint32_t failures; /* modules that should have been patched, and were not */
     uint64_t stripes_dealt;
-    _Alignas(4096) uint64_t stripes[][CALLS_COUNTER_LIMIT];
+    alignas(4096) uint64_t stripes[][CALLS_COUNTER_LIMIT];
 } CallsArea;

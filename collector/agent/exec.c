@@ -22,18 +22,19 @@
 /* What the agent needs in the environment: one item of a variable's list, which colons divide. */
 typedef struct {
     const char *name; /* with its '=' */
-    const char *item; /* NULL if it is not needed */
+    const char *item; /* null if it is not needed */
 } Need;
 
 enum { NEED_PRELOAD, NEED_ASAN, NEED_AREAS, NEED_COUNT = NEED_AREAS + AREA_COUNT };
-_Static_assert(AREA_COUNT == 3, "each area has its variable here");
+static_assert(AREA_COUNT == 3, "each area has its variable here");
 
 static Need needs[NEED_COUNT] = {
-    {"LD_PRELOAD=", NULL},      {"ASAN_OPTIONS=", ASAN_ALLOWS_AGENT}, {AREA_VARIABLE "0=", NULL},
-    {AREA_VARIABLE "1=", NULL}, {AREA_VARIABLE "2=", NULL},
+    {"LD_PRELOAD=", nullptr},      {"ASAN_OPTIONS=", ASAN_ALLOWS_AGENT},
+    {AREA_VARIABLE "0=", nullptr}, {AREA_VARIABLE "1=", nullptr},
+    {AREA_VARIABLE "2=", nullptr},
 };
 
-/* The entry of a variable, or the NULL at the end. */
+/* The entry of a variable, or the null at the end. */
 static char **find_entry(char **environment, const char *name) {
     while (*environment && strncmp(*environment, name, strlen(name)) != 0)
         environment++;
@@ -47,8 +48,8 @@ static void remove_entry(char **entry) {
 
 /* Changes the entry's string. */
 static void remove_item(char **entry, const Need *need) {
-    char *value = *entry ? *entry + strlen(need->name) : NULL;
-    char *item = value ? strstr(value, need->item) : NULL;
+    char *value = *entry ? *entry + strlen(need->name) : nullptr;
+    char *item = value ? strstr(value, need->item) : nullptr;
     if (!item)
         return;
     const char *rest = item + strlen(need->item);
@@ -60,7 +61,7 @@ static void remove_item(char **entry, const Need *need) {
     memmove(item, rest, strlen(rest) + 1);
 }
 
-static __typeof__(&execve) next_exec(bool search) {
+static typeof(&execve) next_exec(bool search) {
     return search ? NEXT(execvpe) : NEXT(execve);
 }
 
@@ -121,7 +122,7 @@ static const char *search_path(const char *name, char found[PATH_MAX]) {
 }
 
 /* Not inlined, so that its buffer is gone by the time of the call. */
-static __attribute__((noinline)) bool program_takes_agent(const Call *call) {
+[[gnu::noinline]] static bool program_takes_agent(const Call *call) {
     char found[PATH_MAX];
     const char *path = call->search ? search_path(call->path, found) : call->path;
     int saved_errno = errno;
@@ -146,14 +147,14 @@ static int start_program(const Call *call, char *const *given) {
 
     if (!program_takes_agent(call)) {
         char **entry = find_entry(environment, needs[NEED_PRELOAD].name);
-        *entry = *entry ? strdupa(*entry) : NULL;
+        *entry = *entry ? strdupa(*entry) : nullptr;
         remove_item(entry, &needs[NEED_PRELOAD]);
         return call->make(call, environment);
     }
     char added[sizeof ADDED_VARIABLE + NEED_COUNT] = ADDED_VARIABLE;
     for (const Need *need = needs; need < needs + NEED_COUNT; need++) {
         char **entry = find_entry(environment, need->name);
-        const char *value = *entry ? *entry + strlen(need->name) : NULL;
+        const char *value = *entry ? *entry + strlen(need->name) : nullptr;
         /* Another value for an area comes from a collector further in. */
         bool met =
             !need->item || (value && (need >= needs + NEED_AREAS || strstr(value, need->item)));

@@ -35,8 +35,8 @@ typedef struct {
 } Budget;
 
 /* All that the common paths read, in one cacheline. */
-static _Alignas(CACHELINE_BYTES) struct {
-    HeapArea *area; /* NULL unless blocks are being named */
+static alignas(CACHELINE_BYTES) struct {
+    HeapArea *area; /* null unless blocks are being named */
     ShadowEntry **regions;
     unsigned granule_bits;
     bool saw_free;
@@ -55,7 +55,7 @@ static THREAD_LOCAL struct {
 } thread;
 
 /* False for a call from within dlsym, which copes with being refused memory. */
-static __attribute__((noinline)) bool find_allocator(void) {
+[[gnu::noinline]] static bool find_allocator(void) {
     static THREAD_LOCAL bool finding;
     if (finding)
         return false;
@@ -97,7 +97,7 @@ static bool send_birth(HeapMessageKind kind, const void *address, size_t size,
 }
 
 static void send_death(HeapMessageKind kind, const void *address, size_t size) {
-    if (!send_block(kind, address, size, NULL))
+    if (!send_block(kind, address, size, nullptr))
         hooks.area->lost_ns = clock_now_ns();
 }
 
@@ -109,7 +109,7 @@ HOT ShadowEntry *entry_in(ShadowEntry *region, const void *block) {
     return region + (((uintptr_t)block % (1 << SHADOW_REGION_BITS)) >> hooks.granule_bits);
 }
 
-/* NULL would have an entry beside a heap at low addresses, and all threads would contend for it. */
+/* null would have an entry beside a heap at low addresses, and all threads would contend for it. */
 HOT bool find_entry(const void *block, ShadowEntry **entry) {
     ShadowEntry *region = *region_of(block);
     *entry = entry_in(region, block);
@@ -122,12 +122,12 @@ static size_t region_bytes(void) {
 }
 
 static ShadowEntry *make_entry(const void *block) {
-    ShadowEntry **region = region_of(block), *none = NULL;
-    ShadowEntry *fresh = *region ? NULL : agent_map(region_bytes());
+    ShadowEntry **region = region_of(block), *none = nullptr;
+    ShadowEntry *fresh = *region ? nullptr : agent_map(region_bytes());
     if (fresh && !__atomic_compare_exchange_n(region, &none, fresh, false, __ATOMIC_SEQ_CST,
                                               __ATOMIC_SEQ_CST))
         syscall(SYS_munmap, fresh, region_bytes());
-    return *region ? entry_in(*region, block) : NULL;
+    return *region ? entry_in(*region, block) : nullptr;
 }
 
 /* By shifts, which take half the instructions that the compiler spends on the fields. */
@@ -148,7 +148,7 @@ HOT ShadowEntry describe(ShadowEntry *entry, const void *block, size_t size, uin
                          uint32_t site) {
     if (LIKELY(size < SIZE_FOLLOWS))
         return pack(block, size, stamp, site);
-    store(entry + 1, pack(NULL, SIZE_OF_PREVIOUS, stamp, size));
+    store(entry + 1, pack(nullptr, SIZE_OF_PREVIOUS, stamp, size));
     return pack(block, SIZE_FOLLOWS, stamp, site);
 }
 
@@ -167,7 +167,7 @@ static bool spend(Budget *budget, uint64_t stamp) {
     return budget->left > 0 && budget->left--;
 }
 
-static __attribute__((noinline)) void log_death(const void *block, ShadowEntry entry) {
+[[gnu::noinline]] static void log_death(const void *block, ShadowEntry entry) {
     send_death(HEAP_DEATH, block, 0);
     if (entry.size) {
         heap_sites[entry.site].logged--;
@@ -194,8 +194,8 @@ static ShadowEntry add_small(const void *block, size_t size, const uint64_t *fra
     return entry;
 }
 
-static __attribute__((noinline)) void *add_slowly(void *block, size_t size, const uint64_t *frame) {
-    ShadowEntry *entry = block && size ? make_entry(block) : NULL, value = {0};
+[[gnu::noinline]] static void *add_slowly(void *block, size_t size, const uint64_t *frame) {
+    ShadowEntry *entry = block && size ? make_entry(block) : nullptr, value = {};
     if (!entry)
         return block;
     /* The last block here was freed behind the agent's back. */
@@ -216,14 +216,13 @@ HOT bool is_routine(const void *block, ShadowEntry **entry, uint64_t *stamp) {
     return find_entry(block, entry) && LIKELY(*stamp == thread.spent_stamp);
 }
 
-static __attribute__((noinline)) void *add_walking(void *block, size_t size, const uint64_t *frame,
-                                                   ShadowEntry *entry) {
+[[gnu::noinline]] static void *add_walking(void *block, size_t size, const uint64_t *frame,
+                                           ShadowEntry *entry) {
     store(entry, describe(entry, block, size, thread.spent_stamp, heap_sites_walk(frame)));
     return block;
 }
 
-static __attribute__((noinline)) void *add_recalling(void *block, size_t size,
-                                                     const uint64_t *frame) {
+[[gnu::noinline]] static void *add_recalling(void *block, size_t size, const uint64_t *frame) {
     ShadowEntry *entry;
     uint64_t stamp;
     if (UNLIKELY(size >= SMALL_BYTES || !is_routine(block, &entry, &stamp)))
@@ -251,13 +250,13 @@ HOT void remove_block(const void *block) {
     if (!find_entry(block, &entry))
         return;
     ShadowEntry old = *entry;
-    store(entry, (ShadowEntry){0});
+    store(entry, (ShadowEntry){});
     if (UNLIKELY(old.logged))
         log_death(block, old);
 }
 
-static __attribute__((noinline)) void *malloc_unseen(size_t size) {
-    return has_allocator() ? hooks.malloc(size) : NULL;
+[[gnu::noinline]] static void *malloc_unseen(size_t size) {
+    return has_allocator() ? hooks.malloc(size) : nullptr;
 }
 
 EXPORTED void *malloc(size_t size) {
@@ -266,7 +265,7 @@ EXPORTED void *malloc(size_t size) {
     return add_block(hooks.malloc(size), size, THIS_FRAME);
 }
 
-static __attribute__((noinline)) void free_slowly(void *block) {
+[[gnu::noinline]] static void free_slowly(void *block) {
     if (hooks.area)
         remove_block(block);
     else if (!(hooks.saw_free = has_allocator()))
@@ -281,20 +280,20 @@ EXPORTED void free(void *block) {
     if (find_entry(block, &entry)) {
         if (UNLIKELY(entry->logged))
             return free_slowly(block);
-        store(entry, (ShadowEntry){0});
+        store(entry, (ShadowEntry){});
     }
     hooks.free(block);
 }
 
 EXPORTED void *calloc(size_t count, size_t size) {
     if (!hooks.area)
-        return has_allocator() ? hooks.calloc(count, size) : NULL;
+        return has_allocator() ? hooks.calloc(count, size) : nullptr;
     return add_block(hooks.calloc(count, size), count * size, THIS_FRAME);
 }
 
 EXPORTED void *realloc(void *block, size_t size) {
     if (!hooks.area)
-        return has_allocator() ? hooks.realloc(block, size) : NULL;
+        return has_allocator() ? hooks.realloc(block, size) : nullptr;
     remove_block(block);
     return add_block(hooks.realloc(block, size), size, THIS_FRAME);
 }
@@ -343,7 +342,7 @@ EXPORTED int munmap(void *block, size_t size) {
 EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     va_list list;
     va_start(list, flags);
-    void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : NULL;
+    void *place = flags & ~MREMAP_MAYMOVE ? va_arg(list, void *) : nullptr;
     va_end(list);
     if (hooks.area)
         send_death(HEAP_LEAVE, old, roundup(old_size, PAGE_BYTES));
@@ -363,7 +362,7 @@ void heap_after_unload(void) {
     if (!hooks.area)
         return;
     heap_sites_after_unload();
-    send_death(HEAP_UNLOAD, NULL, 0);
+    send_death(HEAP_UNLOAD, nullptr, 0);
 }
 
 static void send_start(HeapArea *shared, pid_t parent_pid) {
@@ -386,7 +385,7 @@ static void enter_child(void) {
     /* In a new namespace of process ids, ours would mean nothing to the collector. */
     pid_t parent_pid = getppid();
     if (!parent_pid)
-        hooks.area = NULL;
+        hooks.area = nullptr;
     if (!hooks.area)
         return;
     heap_sites_start(hooks.area);
@@ -397,7 +396,7 @@ static void enter_child(void) {
 static bool calls_reach_agent(void) {
     void (*volatile programs_free)(void *) = dlsym(RTLD_DEFAULT, "free");
     hooks.saw_free = false;
-    programs_free(NULL);
+    programs_free(nullptr);
     return hooks.saw_free;
 }
 
@@ -409,12 +408,12 @@ static unsigned granule_bits(void) {
 }
 
 void heap_start(void *shared) {
-    hooks.regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *hooks.regions) : NULL;
+    hooks.regions = calls_reach_agent() ? agent_map(REGION_COUNT * sizeof *hooks.regions) : nullptr;
     hooks.granule_bits = granule_bits();
     send_start(shared, 0);
     if (!hooks.regions)
         return;
     heap_sites_start(shared);
-    pthread_atfork(prepare_fork, NULL, enter_child);
+    pthread_atfork(prepare_fork, nullptr, enter_child);
     hooks.area = shared;
 }

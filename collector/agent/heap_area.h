@@ -30,11 +30,11 @@ enum {
 };
 
 typedef struct {
-    _Alignas(64) _Atomic uint64_t stamp; /* from the collector's latest look */
+    alignas(64) _Atomic uint64_t stamp; /* from the collector's latest look */
     /* The latest stamp that any entry got, by its `logged` and `turn`: no such block is younger. */
-    _Alignas(64) _Atomic uint64_t last_used[2][TURN_COUNT];
-    _Alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
-    atomic_bool lost_birth;                /* of a block that nothing else names */
+    alignas(64) _Atomic uint64_t last_used[2][TURN_COUNT];
+    alignas(64) _Atomic uint64_t lost_ns; /* when a death could last not be sent */
+    atomic_bool lost_birth;               /* of a block that nothing else names */
     /* To HEAP_ASK: a return address, with its Owner beneath it. */
     _Atomic uint64_t answers[ANSWER_COUNT];
     Mailbox mailbox;
@@ -45,14 +45,14 @@ static inline uint32_t answer_place(uint64_t address) {
 }
 
 /* Whose code a return address is in. */
-typedef enum { OWNER_UNKNOWN, OWNER_PROGRAM, OWNER_RUNTIME } Owner;
+typedef enum : uint8_t { OWNER_UNKNOWN, OWNER_PROGRAM, OWNER_RUNTIME } Owner;
 
 /* A call that led to an allocator, in a table that only grows. Its key is a return address, and
  * above that the number of the Site that was called; 0 for the allocator itself. */
 typedef struct {
     _Atomic uint64_t key;
-    _Atomic uint32_t frame;  /* of the function that makes the call */
-    uint8_t owner;           /* an Owner */
+    _Atomic uint32_t frame; /* of the function that makes the call */
+    Owner owner;
     uint8_t asked;           /* 1 more than the turn in which the collector last was */
     _Atomic uint16_t logged; /* small blocks from here that are alive and logged */
 } HeapSite;
@@ -72,7 +72,7 @@ typedef union {
 
 /* Where a process keeps its tables. */
 typedef struct {
-    ShadowEntry **regions; /* NULL if the program bypasses the agent's malloc */
+    ShadowEntry **regions; /* null if the program bypasses the agent's malloc */
     HeapSite *sites;
     uint64_t granule_bits;
     uint64_t allocator; /* the address of the real malloc */

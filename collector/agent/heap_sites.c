@@ -95,7 +95,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     return stack_pointer > lesson->start ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-static __attribute__((noinline)) uint32_t measure_frame(const uint64_t *start) {
+[[gnu::noinline]] static uint32_t measure_frame(const uint64_t *start) {
     int saved_errno = errno;
     Lesson lesson = {.start = start};
     _Unwind_Backtrace(visit_frame, &lesson);
@@ -127,7 +127,7 @@ static HeapSite *study_call(const uint64_t *frame) {
     uint64_t address = frame_return_address(frame);
     uint32_t number = find_site(0, address);
     if (!number)
-        return NULL;
+        return nullptr;
     HeapSite *call = &heap_sites[number];
     if (call->owner == OWNER_UNKNOWN) {
         uint64_t answer = area->answers[answer_place(address)];
@@ -174,7 +174,7 @@ size_t heap_sites_trace(const uint64_t *frame, uint64_t addresses[HEAP_MOST_FRAM
     size_t count = 0, limit = HEAP_MOST_FRAMES;
     while (frame) {
         addresses[count++] = frame_return_address(frame);
-        HeapSite *call = count < limit ? study_call(frame) : NULL;
+        HeapSite *call = count < limit ? study_call(frame) : nullptr;
         if (!call)
             break;
         if (call->owner == OWNER_PROGRAM && count + FRAMES_BEYOND_OWN < limit)

@@ -53,14 +53,14 @@ HOT bool has_frame_pointer(const uint64_t *innermost, const uint64_t *start, con
     return false;
 }
 
-/* The frame of the function that `frame` returns to, which has this `shape`; or NULL. */
+/* The frame of the function that `frame` returns to, which has this `shape`; or null. */
 HOT const uint64_t *outer_frame(uint32_t shape, const uint64_t *frame, const uint64_t *innermost) {
     if (UNLIKELY(shape <= LAST_FRAME))
-        return NULL;
+        return nullptr;
     const uint64_t *outer = frame + shape / sizeof *frame;
     if (UNLIKELY(shape & KEEPS_FRAME_POINTER) && !has_frame_pointer(innermost, frame, outer))
-        return NULL;
-    return UNLIKELY(frame_return_address(outer) >> ADDRESS_BITS) ? NULL : outer;
+        return nullptr;
+    return UNLIKELY(frame_return_address(outer) >> ADDRESS_BITS) ? nullptr : outer;
 }
 
 /* What heap_sites_walk gives, for most calls straight from the program's own code. */

@@ -20,12 +20,12 @@ static Message *claim_slot(Mailbox *mailbox, Tray *tray) {
             return message;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void *mailbox_claim(Mailbox *mailbox, uint32_t kind, size_t size) {
     for (Tray *tray = mailbox->trays; tray < mailbox->trays + TRAY_COUNT; tray++) {
-        Message *message = size <= tray->slot_bytes ? claim_slot(mailbox, tray) : NULL;
+        Message *message = size <= tray->slot_bytes ? claim_slot(mailbox, tray) : nullptr;
         if (!message)
             continue;
         message->time_ns = clock_now_ns();
@@ -35,7 +35,7 @@ void *mailbox_claim(Mailbox *mailbox, uint32_t kind, size_t size) {
         message->size = size;
         return message;
     }
-    return NULL;
+    return nullptr;
 }
 
 void mailbox_send(Mailbox *mailbox, Message *message) {

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,7 +13,7 @@ typedef enum { SLOT_FREE, SLOT_BUSY, SLOT_READY } SlotState;
 
 /* Slots of one size. Offsets count from the start of the Mailbox. */
 typedef struct {
-    _Alignas(64) _Atomic uint64_t cursor; /* the collector rewinds it, so few pages are touched */
+    alignas(64) _Atomic uint64_t cursor; /* the collector rewinds it, so few pages are touched */
     uint64_t slot_bytes, slot_count;
     uint64_t states_offset, slots_offset;
 } Tray;
@@ -35,7 +34,7 @@ typedef struct {
     uint64_t state_offset; /* of its slot; for the sender */
 } Message;
 
-/* A message of `size` bytes from this thread at this time, to be filled in and sent; NULL if there
+/* A message of `size` bytes from this thread at this time, to be filled in and sent; null if there
  * is no room. */
 void *mailbox_claim(Mailbox *mailbox, uint32_t kind, size_t size);
 void mailbox_send(Mailbox *mailbox, Message *message);

@@ -172,7 +172,7 @@ static void start_timer(TimerMessageKind kind, pid_t parent_pid, pid_t parent_ti
     struct itimerspec schedule = {period, period};
     thread.timed = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread.timer) == 0;
     if (thread.timed)
-        syscall(SYS_timer_settime, thread.timer, 0, &schedule, NULL);
+        syscall(SYS_timer_settime, thread.timer, 0, &schedule, nullptr);
     else
         area->untimed_threads++;
 }
@@ -220,12 +220,12 @@ static void enter_child(void) {
     errno = saved_errno;
 }
 
-static __typeof__(&_exit) next_exit(void) {
+static typeof(&_exit) next_exit(void) {
     return NEXT(_exit);
 }
 
 /* Early, because dlsym is not safe after vfork or in a signal handler. */
-static __attribute__((constructor)) void find_exit(void) {
+[[gnu::constructor]] static void find_exit(void) {
     next_exit();
 }
 
@@ -234,10 +234,10 @@ void timer_start(void *shared) {
         return;
     area = shared;
     process.pid = getpid();
-    pthread_atfork(NULL, NULL, enter_child);
+    pthread_atfork(nullptr, nullptr, enter_child);
     /* Nothing else is mapped within the limit below the main stack. The random bytes lie between
      * the first frame and the strings of the environment. */
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_STACK, &limit);
     thread.stack_end = getauxval(AT_RANDOM);
     thread.stack_start = thread.stack_end - MIN(limit.rlim_cur, UINT64_C(1) << 34);
@@ -248,7 +248,7 @@ void timer_start(void *shared) {
     send_maps();
 }
 
-static __attribute__((destructor)) void end_process(void) {
+[[gnu::destructor]] static void end_process(void) {
     if (!timer_is_on())
         return;
     process.pid = 0;
@@ -261,7 +261,7 @@ static __attribute__((destructor)) void end_process(void) {
 EXPORTED void _exit(int status) {
     end_process();
     next_exit()(status);
-    __builtin_unreachable();
+    unreachable();
 }
 
 void timer_before_exec(const char *path, bool followed) {

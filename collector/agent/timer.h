@@ -2,7 +2,6 @@
 #pragma once
 
 #include <signal.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -14,7 +13,7 @@
 
 /* Puts `handler` in front of the C library's own, if that has been installed. */
 void timer_signal_install(void (*handler)(ucontext_t *context));
-/* Memory on which a thread can handle the signal, or NULL; and the way to give it back unused. */
+/* Memory on which a thread can handle the signal, or null; and the way to give it back unused. */
 void *timer_signal_take_stack(void);
 void timer_signal_return_stack(void *stack);
 /* Readies the calling thread for the signal, and undoes that. */

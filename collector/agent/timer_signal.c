@@ -14,7 +14,7 @@
 /* Generous, since the program's own SA_ONSTACK handlers run here if it gave them no stack. */
 enum { SIGNAL_STACK_BYTES = 256 << 10, SPARE_STACKS = 64 };
 
-#define TIMER_SIGNAL_MASK (UINT64_C(1) << (TIMER_SIGNAL - 1))
+constexpr uint64_t TIMER_SIGNAL_MASK = UINT64_C(1) << (TIMER_SIGNAL - 1);
 
 typedef void SignalHandler(int number, siginfo_t *info, void *context);
 
@@ -38,7 +38,7 @@ static void handle_signal(int number, siginfo_t *info, void *context) {
 void timer_signal_install(void (*handler)(ucontext_t *context)) {
     timer_handler = handler;
     KernelSignalAction action;
-    syscall(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &action, sizeof action.mask);
+    syscall(SYS_rt_sigaction, TIMER_SIGNAL, nullptr, &action, sizeof action.mask);
     if (action.handler == handle_signal)
         return;
     if (action.flags & SA_SIGINFO)
@@ -50,7 +50,7 @@ void timer_signal_install(void (*handler)(ucontext_t *context)) {
         /* No handler of the program may run inside ours: it might jump away, or fork. */
         .mask = UINT64_MAX,
     };
-    syscall(SYS_rt_sigaction, TIMER_SIGNAL, &action, NULL, sizeof action.mask);
+    syscall(SYS_rt_sigaction, TIMER_SIGNAL, &action, nullptr, sizeof action.mask);
 }
 
 /* The first call installs the library's handler over ours; it ignores the timers' signals. */
@@ -63,12 +63,12 @@ EXPORTED int pthread_cancel(pthread_t thread) {
 
 static bool use_signal_stack(void) {
     stack_t stack = {.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_BYTES};
-    return syscall(SYS_sigaltstack, &stack, NULL) == 0;
+    return syscall(SYS_sigaltstack, &stack, nullptr) == 0;
 }
 
 void *timer_signal_take_stack(void) {
     for (size_t i = 0; i < SPARE_STACKS; i++) {
-        void *stack = spare_stacks[i] ? atomic_exchange(&spare_stacks[i], NULL) : NULL;
+        void *stack = spare_stacks[i] ? atomic_exchange(&spare_stacks[i], nullptr) : nullptr;
         if (stack)
             return stack;
     }
@@ -77,7 +77,7 @@ void *timer_signal_take_stack(void) {
 
 void timer_signal_return_stack(void *stack) {
     for (size_t i = 0; i < SPARE_STACKS; i++) {
-        void *none = NULL;
+        void *none = nullptr;
         if (atomic_compare_exchange_strong(&spare_stacks[i], &none, stack))
             return;
     }
@@ -86,21 +86,21 @@ void timer_signal_return_stack(void *stack) {
 
 void timer_signal_enter_thread(void *stack) {
     uint64_t mask = TIMER_SIGNAL_MASK;
-    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, nullptr, sizeof mask);
     stack_t present;
     signal_stack = stack;
-    if (signal_stack && syscall(SYS_sigaltstack, NULL, &present) == 0 &&
+    if (signal_stack && syscall(SYS_sigaltstack, nullptr, &present) == 0 &&
         (present.ss_flags & SS_DISABLE))
         use_signal_stack();
 }
 
 void timer_signal_leave_thread(void) {
     stack_t present, none = {.ss_flags = SS_DISABLE};
-    if (!signal_stack || syscall(SYS_sigaltstack, NULL, &present) != 0 ||
-        (present.ss_sp == signal_stack && syscall(SYS_sigaltstack, &none, NULL) != 0))
+    if (!signal_stack || syscall(SYS_sigaltstack, nullptr, &present) != 0 ||
+        (present.ss_sp == signal_stack && syscall(SYS_sigaltstack, &none, nullptr) != 0))
         return;
     timer_signal_return_stack(signal_stack);
-    signal_stack = NULL;
+    signal_stack = nullptr;
 }
 
 /* Room for the program's handler, and for ours in the middle of it. */
@@ -128,9 +128,9 @@ EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
         old->ss_flags |= in_use;
     }
     if (result == 0 && displace) {
-        syscall(SYS_sigaltstack, NULL, &displaced);
+        syscall(SYS_sigaltstack, nullptr, &displaced);
         use_signal_stack();
     }
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof mask);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old_mask, nullptr, sizeof mask);
     return result;
 }

@@ -24,17 +24,17 @@ static size_t stack_bytes_of(const pthread_attr_t *attributes) {
     return size;
 }
 
-/* NULL if the thread is not to be sampled. */
+/* null if the thread is not to be sampled. */
 static ThreadStart *prepare(void *function, void *argument, const pthread_attr_t *attributes) {
     agent_start(); /* a library's constructor may run before ours, and start threads */
-    ThreadStart *start = timer_is_on() ? timer_signal_take_stack() : NULL;
+    ThreadStart *start = timer_is_on() ? timer_signal_take_stack() : nullptr;
     if (start)
         *start = (ThreadStart){function, argument, (pid_t)syscall(SYS_gettid),
                                stack_bytes_of(attributes)};
     return start;
 }
 
-static __attribute__((noinline)) void *enter(ThreadStart *start, void **argument) {
+[[gnu::noinline]] static void *enter(ThreadStart *start, void **argument) {
     int saved_errno = errno;
     ThreadStart copy = *start;
     timer_enter_thread(copy.parent_tid, copy.stack_bytes, start);
@@ -68,7 +68,7 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
 }
 
 EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
-    ThreadStart *start = prepare(function, argument, NULL);
+    ThreadStart *start = prepare(function, argument, nullptr);
     if (!start)
         return NEXT(thrd_create)(thread, function, argument);
     int result = NEXT(thrd_create)(thread, run_c11_thread, start);

@@ -13,7 +13,7 @@ enum { COPY_BUDGET_BYTES = 128 << 20 };
 
 struct Binaries {
     Experiment *experiment;
-    GHashTable *by_module;   /* to a Binary, or to NULL if it was sought in vain */
+    GHashTable *by_module;   /* to a Binary, or to null if it was sought in vain */
     GHashTable *by_identity; /* of a file, as text, to its module */
     size_t copy_budget;
 };
@@ -29,8 +29,9 @@ typedef struct {
 Binaries *binaries_new(Experiment *experiment) {
     Binaries *binaries = g_new0(Binaries, 1);
     binaries->experiment = experiment;
-    binaries->by_module = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)binary_free);
-    binaries->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    binaries->by_module =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)binary_free);
+    binaries->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     binaries->copy_budget = COPY_BUDGET_BYTES;
     return binaries;
 }
@@ -70,7 +71,7 @@ static void remember(Binaries *binaries, char *key, Id module) {
 }
 
 static char *key_by_build_id(const MappedFile *file) {
-    return g_strconcat(file->build_id, file->path, NULL);
+    return g_strconcat(file->build_id, file->path, nullptr);
 }
 
 static char *key_by_status(const MappedFile *file, const struct stat *status) {
@@ -153,7 +154,7 @@ static Id resolve_file(Binaries *binaries, const MappedFile *file, pid_t pid, bo
 
 /* A 32-bit process has a vDSO of its own. */
 static Id resolve_vdso(Binaries *binaries, const MappedFile *file, bool live, const RawMap *map) {
-    g_autoptr(Image) image = map->start > UINT32_MAX ? image_open_vdso() : NULL;
+    g_autoptr(Image) image = map->start > UINT32_MAX ? image_open_vdso() : nullptr;
     if (!image || (!live && !g_str_equal(image->build_id, file->build_id)))
         return 0;
     Module module = module_named(binaries, MODULE_VDSO, file->path, image->build_id);
@@ -164,7 +165,7 @@ static Id resolve_vdso(Binaries *binaries, const MappedFile *file, bool live, co
  * its first code as the offset. */
 static Id resolve_kernel(Binaries *binaries, bool live, const RawMap *map) {
     bool running = live || kernel_is_running(map->build_id, map->build_id_size, map->offset);
-    g_autofree char *boot_id = running ? kernel_boot_id() : NULL;
+    g_autofree char *boot_id = running ? kernel_boot_id() : nullptr;
     const char *path = live || *map->path != '/' ? "[kernel]" : map->path;
     return experiment_add_module(binaries->experiment,
                                  module_named(binaries, MODULE_KERNEL, path, boot_id));
@@ -180,19 +181,19 @@ static void resolve_unread(Binaries *binaries, const MappedFile *file, pid_t pid
     Module module = module_named(binaries, MODULE_UNREAD, file->path, file->build_id);
     mapping->bias = map->start - map->offset;
     if (is_anonymous(file->path)) {
-        module = module_named(binaries, MODULE_ANONYMOUS, "[generated]", NULL);
+        module = module_named(binaries, MODULE_ANONYMOUS, "[generated]", nullptr);
         module.pid = pid;
         mapping->bias = 0;
     }
     mapping->module = experiment_add_module(binaries->experiment, module);
-    mapping->binary = NULL;
+    mapping->binary = nullptr;
 }
 
 void binaries_resolve(Binaries *binaries, pid_t pid, bool live, const RawMap *map,
                       Mapping *mapping) {
     if (map->in_kernel) {
         mapping->module = resolve_kernel(binaries, live, map);
-        mapping->binary = NULL;
+        mapping->binary = nullptr;
         mapping->bias = 0;
         return;
     }
@@ -220,12 +221,12 @@ static Binary *reopen(const Experiment *experiment, const Module *module) {
     g_autoptr(Image) image = module->type == MODULE_VDSO ? image_open_vdso()
                              : module->type == MODULE_FILE
                                  ? image_open(experiment_text(experiment, module->path), 0)
-                                 : NULL;
+                                 : nullptr;
     if (!image || !g_str_equal(image->build_id, experiment_text(experiment, module->build_id)))
-        return NULL;
+        return nullptr;
     bool same = module->build_id || (image->size == module->size &&
                                      file_modified_ns(&image->status) == module->modified_ns);
-    return same ? binary_new(g_steal_pointer(&image)) : NULL;
+    return same ? binary_new(g_steal_pointer(&image)) : nullptr;
 }
 
 Binary *binaries_get(Binaries *binaries, Id module) {

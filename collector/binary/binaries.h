@@ -19,7 +19,7 @@ Experiment *binaries_experiment(const Binaries *binaries);
 void binaries_resolve(Binaries *binaries, pid_t pid, bool live, const RawMap *map,
                       Mapping *mapping);
 
-/* NULL if the module has no readable image. A module that was not resolved here, as in the file
+/* null if the module has no readable image. A module that was not resolved here, as in the file
  * of a collector that was killed, is opened now if its identity still matches. */
 Binary *binaries_get(Binaries *binaries, Id module);
 

@@ -66,7 +66,7 @@ const Image *binary_image(const Binary *binary) {
 
 bool binary_has_dynamic(Binary *binary, int64_t tag, uint64_t bits) {
     GElf_Shdr header;
-    Elf_Data *dynamic = elf_getdata(image_section(binary->image, ".dynamic", &header), NULL);
+    Elf_Data *dynamic = elf_getdata(image_section(binary->image, ".dynamic", &header), nullptr);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
         if (entry.d_tag == tag && (entry.d_un.d_val & bits) == bits)
@@ -104,13 +104,14 @@ static const GElf_Phdr *segment_at(const Binary *binary, uint64_t address) {
     FOR_EACH_SEGMENT (segment, binary)
         if (address - segment->p_vaddr < segment->p_filesz)
             return segment;
-    return NULL;
+    return nullptr;
 }
 
 const uint8_t *binary_bytes(const Binary *binary, uint64_t address, size_t *size) {
     const GElf_Phdr *segment = segment_at(binary, address);
     *size = segment ? segment->p_filesz - (address - segment->p_vaddr) : 0;
-    return segment ? binary->image->bytes + segment->p_offset + (address - segment->p_vaddr) : NULL;
+    return segment ? binary->image->bytes + segment->p_offset + (address - segment->p_vaddr)
+                   : nullptr;
 }
 
 const uint8_t *binary_read(void *binary, uint64_t address, size_t *size) {
@@ -142,16 +143,16 @@ const Image *binary_debug_image(Binary *binary) {
         return binary->image;
     if (first_time(&binary->sought_separate))
         binary->separate = debug_file_open(binary->image);
-    return binary->separate ?: has_section(binary->image, ".debug_frame") ? binary->image : NULL;
+    return binary->separate ?: has_section(binary->image, ".debug_frame") ? binary->image : nullptr;
 }
 
 Dwarf *binary_dwarf(Binary *binary) {
-    const Image *image = first_time(&binary->sought_dwarf) ? binary_debug_image(binary) : NULL;
-    if (!image || !(binary->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)))
+    const Image *image = first_time(&binary->sought_dwarf) ? binary_debug_image(binary) : nullptr;
+    if (!image || !(binary->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, nullptr)))
         return binary->dwarf;
     binary->shared = debug_file_open_shared(image, binary->dwarf);
     if (binary->shared)
-        binary->shared_dwarf = dwarf_begin_elf(binary->shared->elf, DWARF_C_READ, NULL);
+        binary->shared_dwarf = dwarf_begin_elf(binary->shared->elf, DWARF_C_READ, nullptr);
     if (binary->shared_dwarf)
         dwarf_setalt(binary->dwarf, binary->shared_dwarf);
     return binary->dwarf;
@@ -178,12 +179,12 @@ Symbols *binary_symbols(Binary *binary) {
 }
 
 bool binary_cfa_at(Binary *binary, uint64_t address, Dwarf_Op *cfa) {
-    g_autofree Dwarf_Frame *frame = NULL;
+    g_autofree Dwarf_Frame *frame = nullptr;
     if (dwarf_cfi_addrframe(binary_eh_frame(binary), address, &frame))
         return false;
     Dwarf_Op *operations;
     size_t count;
-    *cfa = !dwarf_frame_cfa(frame, &operations, &count) && count == 1 ? *operations : (Dwarf_Op){0};
+    *cfa = !dwarf_frame_cfa(frame, &operations, &count) && count == 1 ? *operations : (Dwarf_Op){};
     return true;
 }
 

@@ -29,14 +29,14 @@ AddressRange binary_extent(const Binary *binary);
 /* The address that offset 0 of the file would have, going by the segment that an executable
  * mapping of these `offsets` is made for. False if they hold none. */
 bool binary_file_base(const Binary *binary, AddressRange offsets, uint64_t *base);
-/* The file's bytes from `address` to the end of their segment, or NULL. */
+/* The file's bytes from `address` to the end of their segment, or null. */
 const uint8_t *binary_bytes(const Binary *binary, uint64_t address, size_t *size);
 /* The same, as a FlowInput's `read`. */
 const uint8_t *binary_read(void *binary, uint64_t address, size_t *size);
 bool binary_has_code_at(const Binary *binary, uint64_t address);
 
 /* Call frame information from `.eh_frame`, and from `.debug_frame` here or in a separate debug
- * file; NULL if there is none. */
+ * file; null if there is none. */
 Dwarf_CFI *binary_eh_frame(Binary *binary);
 Dwarf_CFI *binary_debug_frame(Binary *binary);
 
@@ -55,7 +55,7 @@ bool binary_code_part(Binary *binary, uint64_t address, CodePart *part);
 bool binary_variable_range(Binary *binary, uint64_t address, AddressRange *range);
 Symbols *binary_symbols(Binary *binary);
 
-/* The image with the debug information: its own, a separate one, or NULL. */
+/* The image with the debug information: its own, a separate one, or null. */
 const Image *binary_debug_image(Binary *binary);
-/* NULL if there is none. The first call decompresses all of it. */
+/* null if there is none. The first call decompresses all of it. */
 Dwarf *binary_dwarf(Binary *binary);

@@ -6,7 +6,7 @@
 
 #include "collector/binary/image.h"
 
-/* The separate debug file, by build-id or `.gnu_debuglink`; or NULL. */
+/* The separate debug file, by build-id or `.gnu_debuglink`; or null. */
 Image *debug_file_open(const Image *image);
-/* The file into which dwz moved what `dwarf`, read from `image`, shares with others; or NULL. */
+/* The file into which dwz moved what `dwarf`, read from `image`, shares with others; or null. */
 Image *debug_file_open_shared(const Image *image, Dwarf *dwarf);

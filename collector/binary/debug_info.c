@@ -10,7 +10,7 @@ struct DebugInfo {
     RangeTable listed, unlisted; /* values are indexes into... */
     GArray *unit_offsets;        /* ...this array of Dwarf_Off */
     bool sought_unlisted;
-    GHashTable *by_offset; /* to a Unit; NULL for one that is listed and has not been read */
+    GHashTable *by_offset; /* to a Unit; null for one that is listed and has not been read */
     GHashTable *by_root;   /* from the Dwarf_CU of its `root` to a Unit */
     GPtrArray *units;
     GHashTable *paths;    /* from the address of libdw's text to a string's Id */
@@ -52,7 +52,7 @@ static void index_listed_units(DebugInfo *info) {
             continue;
         range_table_add(&info->listed, start, start + size, info->unit_offsets->len);
         g_array_append_val(info->unit_offsets, offset);
-        g_hash_table_insert(info->by_offset, GSIZE_TO_POINTER(offset), NULL);
+        g_hash_table_insert(info->by_offset, GSIZE_TO_POINTER(offset), nullptr);
     }
     range_table_seal(&info->listed);
 }
@@ -60,8 +60,8 @@ static void index_listed_units(DebugInfo *info) {
 static void index_unlisted_units(DebugInfo *info) {
     info->sought_unlisted = true;
     size_t header_size;
-    for (Dwarf_Off at = 0, next;
-         !dwarf_next_unit(info->dwarf, at, &next, &header_size, NULL, NULL, NULL, NULL, NULL, NULL);
+    for (Dwarf_Off at = 0, next; !dwarf_next_unit(info->dwarf, at, &next, &header_size, nullptr,
+                                                  nullptr, nullptr, nullptr, nullptr, nullptr);
          at = next) {
         Dwarf_Off offset = at + header_size;
         Dwarf_Die top;
@@ -76,18 +76,18 @@ static void index_unlisted_units(DebugInfo *info) {
 
 DebugInfo *debug_info_new(Binary *binary, Experiment *experiment) {
     if (!binary_dwarf(binary))
-        return NULL;
+        return nullptr;
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
         .binary = binary,
         .experiment = experiment,
         .dwarf = binary_dwarf(binary),
         .unit_offsets = g_array_new(false, false, sizeof(Dwarf_Off)),
-        .by_offset = g_hash_table_new(NULL, NULL),
-        .by_root = g_hash_table_new(NULL, NULL),
+        .by_offset = g_hash_table_new(nullptr, nullptr),
+        .by_root = g_hash_table_new(nullptr, nullptr),
         .units = g_ptr_array_new_with_free_func(unit_free),
-        .paths = g_hash_table_new(NULL, NULL),
-        .children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .paths = g_hash_table_new(nullptr, nullptr),
+        .children = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref),
     };
     index_listed_units(info);
     return info;
@@ -131,7 +131,7 @@ static void index_functions(DebugInfo *info, Unit *unit, Dwarf_Die *scope, bool 
         if (function)
             index_function(info, unit, &child);
         bool enter = function || tag == DW_TAG_lexical_block ? unit->reach >= REACH_FUNCTIONS
-                     : tag_is_aggregate(tag)                 ? local || unit->reach >= REACH_CLASSES
+                     : tag_is_aggregate(tag) ? local || unit->reach >= REACH_CLASSES
                                              : tag == DW_TAG_namespace || tag == DW_TAG_module;
         if (enter && depth < DIE_DEPTH_LIMIT)
             index_functions(info, unit, &child, local || function, depth + 1);
@@ -146,16 +146,16 @@ static void index_unit(DebugInfo *info, Unit *unit) {
 }
 
 static Unit *read_unit(DebugInfo *info, Dwarf_Off offset) {
-    Dwarf_Die top, split = {0};
+    Dwarf_Die top, split = {};
     uint8_t type;
     if (!dwarf_offdie(info->dwarf, offset, &top) ||
-        dwarf_cu_info(top.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
-        return NULL;
+        dwarf_cu_info(top.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr))
+        return nullptr;
     Unit *unit = g_new(Unit, 1);
     *unit = (Unit){.top = top,
                    .root = *die_unit_root(type, &top, &split),
                    .function_dies = g_array_new(false, false, sizeof(Dwarf_Die)),
-                   .instances = g_hash_table_new(NULL, NULL)};
+                   .instances = g_hash_table_new(nullptr, nullptr)};
     if (dwarf_getsrclines(&unit->top, &unit->lines, &unit->line_count))
         unit->line_count = 0;
     index_unit(info, unit);
@@ -170,7 +170,7 @@ Unit *debug_info_unit(DebugInfo *info, uint64_t address, bool read) {
     if (!entry && read && !info->sought_unlisted)
         index_unlisted_units(info);
     if (!entry && !(entry = range_table_find(&info->unlisted, address)))
-        return NULL;
+        return nullptr;
     Dwarf_Off offset = g_array_index(info->unit_offsets, Dwarf_Off, entry->value);
     Unit *unit = g_hash_table_lookup(info->by_offset, GSIZE_TO_POINTER(offset));
     return unit || !read ? unit : read_unit(info, offset);
@@ -198,8 +198,9 @@ static Id add_path(DebugInfo *info, Dwarf_Die *top, const char *path) {
         return id;
     const char *folder = die_text(top, DW_AT_comp_dir);
     bool absolute = *path == '/' || (folder && *folder == '/');
-    g_autofree char *full = absolute ? g_canonicalize_filename(path, *path == '/' ? NULL : folder)
-                                     : g_strdup(path + (g_str_has_prefix(path, "./") ? 2 : 0));
+    g_autofree char *full = absolute
+                                ? g_canonicalize_filename(path, *path == '/' ? nullptr : folder)
+                                : g_strdup(path + (g_str_has_prefix(path, "./") ? 2 : 0));
     id = experiment_add_string(info->experiment, full);
     g_hash_table_insert(info->paths, (char *)path, GUINT_TO_POINTER(id));
     return id;
@@ -230,18 +231,18 @@ static SourceLine row_line(DebugInfo *info, Unit *unit, size_t row) {
     int number = 0;
     if (row_address(unit, row) < unit->discarded_end || dwarf_lineendsequence(line, &past_code) ||
         past_code || dwarf_lineno(line, &number))
-        return (SourceLine){0};
-    return (SourceLine){add_path(info, &unit->top, dwarf_linesrc(line, NULL, NULL)), number};
+        return (SourceLine){};
+    return (SourceLine){add_path(info, &unit->top, dwarf_linesrc(line, nullptr, nullptr)), number};
 }
 
 SourceLine debug_info_line(DebugInfo *info, Unit *unit, uint64_t address, uint64_t *end) {
     size_t rank = row_rank(unit, address);
     *end = row_address(unit, rank);
-    return rank ? row_line(info, unit, rank - 1) : (SourceLine){0};
+    return rank ? row_line(info, unit, rank - 1) : (SourceLine){};
 }
 
 SourceLine debug_info_first_line(DebugInfo *info, Unit *unit, uint64_t address) {
-    SourceLine first = {0};
+    SourceLine first = {};
     for (size_t row = row_rank(unit, address - 1); !first.line && row_address(unit, row) == address;
          row++)
         first = row_line(info, unit, row);
@@ -256,14 +257,14 @@ static SourceLine line_in(DebugInfo *info, Dwarf_Die *die, unsigned file_attribu
     Dwarf_Word index;
     Dwarf_Die top;
     if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &file), &index) ||
-        dwarf_cu_info(file.cu, NULL, NULL, &top, NULL, NULL, NULL, NULL))
+        dwarf_cu_info(file.cu, nullptr, nullptr, &top, nullptr, nullptr, nullptr, nullptr))
         return result;
     const Unit *unit = g_hash_table_lookup(info->by_root, file.cu);
     if (unit)
         top = unit->top;
     Dwarf_Files *files;
-    if (!dwarf_getsrcfiles(&top, &files, NULL))
-        result.file = add_path(info, &top, dwarf_filesrc(files, index, NULL, NULL));
+    if (!dwarf_getsrcfiles(&top, &files, nullptr))
+        result.file = add_path(info, &top, dwarf_filesrc(files, index, nullptr, nullptr));
     return result;
 }
 
@@ -300,7 +301,7 @@ static bool child_towards(DebugInfo *info, Dwarf_Die *scope, const Dwarf_Die *di
 
 bool debug_info_parent(DebugInfo *info, Dwarf_Die *die, Dwarf_Die *parent) {
     Dwarf_Die scope, child;
-    if (!dwarf_diecu(die, &scope, NULL, NULL))
+    if (!dwarf_diecu(die, &scope, nullptr, nullptr))
         return false;
     for (int depth = 0; depth < DIE_DEPTH_LIMIT && child_towards(info, &scope, die, &child);
          depth++, scope = child) {

@@ -29,11 +29,11 @@ typedef struct {
     uint32_t line;
 } SourceLine;
 
-/* NULL if the binary has no DWARF. Paths become strings of `experiment`. */
+/* null if the binary has no DWARF. Paths become strings of `experiment`. */
 DebugInfo *debug_info_new(Binary *binary, Experiment *experiment);
 void debug_info_free(DebugInfo *info);
 
-/* The unit with the code at `address`, or NULL. With `read` false, only one that has been read. */
+/* The unit with the code at `address`, or null. With `read` false, only one that has been read. */
 Unit *debug_info_unit(DebugInfo *info, uint64_t address, bool read);
 /* The Units that have been read. */
 const GPtrArray *debug_info_units(const DebugInfo *info);

@@ -47,7 +47,7 @@ Dwarf_Die die_declaration(Dwarf_Die *die) {
 /* Link-time optimisation mixes languages in one unit, but not in the units of their origins. */
 Language die_language(Dwarf_Die *die) {
     Dwarf_Die origin = die_origin(die), unit;
-    switch (dwarf_diecu(&origin, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
+    switch (dwarf_diecu(&origin, &unit, nullptr, nullptr) ? dwarf_srclang(&unit) : -1) {
     case DW_LANG_C89:
     case DW_LANG_C:
     case DW_LANG_C99:

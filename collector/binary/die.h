@@ -3,14 +3,13 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <stdbool.h>
 
 /* Walks over damaged or cyclic entries stop at this depth. */
 enum { DIE_DEPTH_LIMIT = 200 };
 
-#define FOR_EACH_CHILD(child, parent)                                                  \
-    for (Dwarf_Die child, *more_ = dwarf_child(parent, &child) ? NULL : &child; more_; \
-         more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
+#define FOR_EACH_CHILD(child, parent)                                                     \
+    for (Dwarf_Die child, *more_ = dwarf_child(parent, &child) ? nullptr : &child; more_; \
+         more_ = dwarf_siblingof(&child, &child) ? nullptr : &child)
 
 /* These also look in the entries that `die` is an instance or a definition of. */
 const char *die_text(Dwarf_Die *die, unsigned attribute);

@@ -17,14 +17,14 @@
 enum { LARGEST_COPY_BYTES = 16 << 20 };
 
 char *build_id_text(const uint8_t *bytes, size_t size) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < size; i++)
         g_string_append_printf(text, "%02x", bytes[i]);
     return g_string_free(text, false);
 }
 
 /* What was cut off a mapped file reads as zeros; image_is_intact() then tells not to trust it. */
-static void replace_lost_page(int number, siginfo_t *signal_info, void *context G_GNUC_UNUSED) {
+static void replace_lost_page(int number, siginfo_t *signal_info, void *) {
     char *page = (char *)signal_info->si_addr - (uintptr_t)signal_info->si_addr % PAGE_BYTES;
     if (signal_info->si_code == BUS_ADRERR &&
         mmap(page, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
@@ -37,14 +37,14 @@ static void replace_lost_page(int number, siginfo_t *signal_info, void *context 
 /* Writable, since libelf changes the header of a section that it decompresses. */
 static uint8_t *map_file(int fd, size_t size) {
     struct sigaction action = {.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO};
-    sigaction(SIGBUS, &action, NULL);
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-    return bytes == MAP_FAILED ? NULL : bytes;
+    sigaction(SIGBUS, &action, nullptr);
+    void *bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    return bytes == MAP_FAILED ? nullptr : bytes;
 }
 
 static uint8_t *copy_file(int fd, size_t size) {
     g_autofree uint8_t *bytes = g_malloc(size);
-    return read(fd, bytes, size) == (ssize_t)size ? g_steal_pointer(&bytes) : NULL;
+    return read(fd, bytes, size) == (ssize_t)size ? g_steal_pointer(&bytes) : nullptr;
 }
 
 /* Package managers replace a file by renaming another onto it, which leaves mappings alone. */
@@ -69,7 +69,7 @@ static bool parse(Image *image) {
     image->elf = elf_memory((char *)image->bytes, image->size);
     if (elf_kind(image->elf) != ELF_K_ELF)
         return false;
-    const void *id = NULL;
+    const void *id = nullptr;
     ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);
     image->build_id = build_id_text(id, MAX(id_size, 0));
     return true;
@@ -78,27 +78,27 @@ static bool parse(Image *image) {
 Image *image_open(const char *path, size_t copy_budget) {
     /* To open a device or a pipe may itself do something. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
+        return nullptr;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return NULL;
+        return nullptr;
     g_autoptr(Image) image = g_new0(Image, 1);
     image->path = g_strdup(path);
     bool loaded = load(image, fd, copy_budget);
     close(fd);
-    return loaded && parse(image) ? g_steal_pointer(&image) : NULL;
+    return loaded && parse(image) ? g_steal_pointer(&image) : nullptr;
 }
 
 Image *image_open_vdso(void) {
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
-        return NULL;
+        return nullptr;
     g_autoptr(Image) image = g_new0(Image, 1);
     image->path = g_strdup("[vdso]");
     image->size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     image->bytes = g_memdup2(header, image->size);
     image->copied = image->packaged = true;
-    return parse(image) ? g_steal_pointer(&image) : NULL;
+    return parse(image) ? g_steal_pointer(&image) : nullptr;
 }
 
 void image_free(Image *image) {
@@ -130,10 +130,10 @@ bool image_is_intact(const Image *image) {
 Elf_Scn *image_section(const Image *image, const char *name, GElf_Shdr *header) {
     size_t names;
     if (elf_getshdrstrndx(image->elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+        return nullptr;
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(image->elf, section));)
         if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
             !g_strcmp0(elf_strptr(image->elf, names, header->sh_name), name))
             return section;
-    return NULL;
+    return nullptr;
 }

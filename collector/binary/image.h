@@ -4,7 +4,6 @@
 
 #include <gelf.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 
 #include "common/clock.h"
@@ -20,10 +19,10 @@ typedef struct {
     bool copied;        /* else it is mapped, and shows what is written into the file later */
 } Image;
 
-/* NULL unless `path` is a readable ELF file. A small file of the kind that users rebuild is copied,
+/* null unless `path` is a readable ELF file. A small file of the kind that users rebuild is copied,
  * if it fits `copy_budget`. */
 Image *image_open(const char *path, size_t copy_budget);
-/* The running kernel's vDSO, or NULL. */
+/* The running kernel's vDSO, or null. */
 Image *image_open_vdso(void);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
@@ -31,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 /* False if the file has been overwritten in place, so that the bytes are no longer its own. */
 bool image_is_intact(const Image *image);
 
-/* The section of that name, if it has contents in this file; else NULL. */
+/* The section of that name, if it has contents in this file; else null. */
 Elf_Scn *image_section(const Image *image, const char *name, GElf_Shdr *header);
 
 /* In hexadecimal. */

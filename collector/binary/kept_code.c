@@ -51,7 +51,7 @@ static void add_jumps(const Parts *parts) {
                        .jump_count = parts->jumps->len,
                        .read = binary_read,
                        .context = parts->namer->binary};
-    g_autoptr(FlowGraph) graph = parts->has_indirect_jump ? flow_graph_new(&input) : NULL;
+    g_autoptr(FlowGraph) graph = parts->has_indirect_jump ? flow_graph_new(&input) : nullptr;
     const KnownJump *jumps = graph ? graph->jumps : input.jumps;
     for (size_t i = 0; i < (graph ? graph->jump_count : input.jump_count); i++) {
         Jump jump = {part_holding(parts, jumps[i].from), jumps[i].from, jumps[i].to};

@@ -29,9 +29,9 @@ Namer *namer_new(Experiment *experiment, Id module, Binary *binary, uint64_t sel
         .symbols = binary_symbols(binary),
         .plt = plt_new(binary),
         .debug_info_optional = cost > 0,
-        .codes = g_hash_table_new(NULL, NULL),
-        .functions = g_hash_table_new(NULL, NULL),
-        .returning = g_hash_table_new(NULL, NULL),
+        .codes = g_hash_table_new(nullptr, nullptr),
+        .functions = g_hash_table_new(nullptr, nullptr),
+        .returning = g_hash_table_new(nullptr, nullptr),
     };
     if (cost <= self_samples * COMPRESSED_BYTES_PER_SAMPLE)
         namer->debug_info = debug_info_new(binary, experiment);
@@ -64,13 +64,13 @@ static Id add_function(Namer *namer, char *name, SourceLine declared, unsigned f
 static Id unnamed_function(Namer *namer, uint64_t address) {
     const Experiment *experiment = namer->experiment;
     const char *file = module_file_name(experiment, &experiment->modules.at[namer->module]);
-    return add_function(namer, g_strdup_printf("%s+0x%" PRIx64, file, address), (SourceLine){0},
+    return add_function(namer, g_strdup_printf("%s+0x%" PRIx64, file, address), (SourceLine){},
                         FUNCTION_UNNAMED);
 }
 
 static Id plt_function(Namer *namer, const char *target) {
     g_autofree char *name = target ? symbol_source_name(target) : g_strdup("[resolver]");
-    return add_function(namer, g_strconcat(name, "@plt", NULL), (SourceLine){0}, FUNCTION_PLT);
+    return add_function(namer, g_strconcat(name, "@plt", nullptr), (SourceLine){}, FUNCTION_PLT);
 }
 
 static const char *die_symbol(Dwarf_Die *die) {
@@ -82,7 +82,7 @@ static const char *instance_symbol(Namer *namer, Unit *unit, Dwarf_Die *origin) 
     uint64_t address = GPOINTER_TO_SIZE(g_hash_table_lookup(unit->instances, origin->addr));
     Symbol symbol;
     if (!address || !symbols_find_code(namer->symbols, address, &symbol))
-        return NULL;
+        return nullptr;
     symbols_prefer(namer->symbols, &symbol, die_symbol(origin));
     return symbol.name;
 }
@@ -125,7 +125,7 @@ Id namer_inlined_function(Namer *namer, Unit *unit, Dwarf_Die *inlined) {
     Id known = GPOINTER_TO_UINT(g_hash_table_lookup(namer->functions, origin.addr));
     if (known || !*die_symbol(&origin) || symbol_traits(die_symbol(&origin)) & SYMBOL_OUTLINED)
         return known;
-    return described_function(namer, unit, inlined, NULL);
+    return described_function(namer, unit, inlined, nullptr);
 }
 
 /* The function, perhaps inlined, whose code calls `body` or takes its address; or 0. */
@@ -152,50 +152,51 @@ static char *fortran_host_name(Namer *namer, Dwarf_Die *body) {
             !(symbol_traits(die_symbol(&scope)) & SYMBOL_OUTLINED))
             return debug_info_full_name(namer->debug_info, &scope);
     }
-    return NULL;
+    return nullptr;
 }
 
-/* `die` may be NULL. Every compiler opens a body's line table with the line of its pragma. */
+/* `die` may be null. Every compiler opens a body's line table with the line of its pragma. */
 static Id outlined_function(Namer *namer, Unit *unit, Dwarf_Die *die, const Symbol *symbol) {
     bool twin = symbol_traits(symbol->name) & SYMBOL_TWIN;
     g_autofree char *name =
-        die && die_language(die) == LANGUAGE_FORTRAN ? fortran_host_name(namer, die) : NULL;
+        die && die_language(die) == LANGUAGE_FORTRAN ? fortran_host_name(namer, die) : nullptr;
     name = name ?: symbol_source_name(symbol->name);
     Id referrer = twin || !*name ? referring_function(namer, symbol) : 0;
     const Function *host = &namer->experiment->functions.at[referrer];
     if (twin && host->flags & FUNCTION_OUTLINED)
         return referrer;
-    SourceLine pragma = unit ? debug_info_first_line(namer->debug_info, unit, symbol->range.start)
-                             : (SourceLine){0};
+    SourceLine pragma =
+        unit ? debug_info_first_line(namer->debug_info, unit, symbol->range.start) : (SourceLine){};
     const char *text = *name      ? name
                        : referrer ? experiment_text(namer->experiment, host->name)
                                   : symbol->name;
     return add_function(namer, g_strdup(text), pragma, FUNCTION_OUTLINED);
 }
 
-/* The name of `symbol` may be NULL. */
+/* The name of `symbol` may be null. */
 static Id function_of(Namer *namer, Symbol symbol, bool thorough) {
     DebugInfo *info = namer->debug_info;
-    Unit *unit = info ? debug_info_unit(info, symbol.range.start, thorough) : NULL;
+    Unit *unit = info ? debug_info_unit(info, symbol.range.start, thorough) : nullptr;
     Dwarf_Die die;
     bool described =
         unit && debug_info_function(info, unit, symbol.range.start, &die) && *die_symbol(&die);
     if (symbol.name && symbol_traits(symbol.name) & SYMBOL_OUTLINED)
-        return outlined_function(namer, unit, described ? &die : NULL, &symbol);
+        return outlined_function(namer, unit, described ? &die : nullptr, &symbol);
     if (described && symbol.name && !namer->debug_info_optional)
         symbols_prefer(namer->symbols, &symbol, die_symbol(&die));
     if (described)
         return described_function(namer, unit, &die, symbol.name);
-    return symbol.name ? add_function(namer, symbol_source_name(symbol.name), (SourceLine){0}, 0)
+    return symbol.name ? add_function(namer, symbol_source_name(symbol.name), (SourceLine){}, 0)
                        : unnamed_function(namer, symbol.range.start);
 }
 
 /* True if there is a Code at `start`. It is 0 while it is being named, which ends any cycle. */
 static bool claim(Namer *namer, uint64_t start, Id *code) {
-    void *found = NULL;
-    bool known = g_hash_table_lookup_extended(namer->codes, GSIZE_TO_POINTER(start), NULL, &found);
+    void *found = nullptr;
+    bool known =
+        g_hash_table_lookup_extended(namer->codes, GSIZE_TO_POINTER(start), nullptr, &found);
     if (!known)
-        g_hash_table_insert(namer->codes, GSIZE_TO_POINTER(start), NULL);
+        g_hash_table_insert(namer->codes, GSIZE_TO_POINTER(start), nullptr);
     *code = GPOINTER_TO_UINT(found);
     return known;
 }
@@ -211,7 +212,7 @@ static Id add_code(Namer *namer, AddressRange range, Id function, Id main) {
 
 /* The Code of which `symbol` is the cold part, or 0. */
 static Id main_code(Namer *namer, const Symbol *symbol, bool thorough) {
-    g_autofree char *name = symbol->name ? symbol_hot_part(symbol->name) : NULL;
+    g_autofree char *name = symbol->name ? symbol_hot_part(symbol->name) : nullptr;
     Symbol main;
     return name && symbols_find_named(namer->symbols, name, symbol, &main)
                ? namer_code(namer, main.range.start, thorough)
@@ -219,10 +220,10 @@ static Id main_code(Namer *namer, const Symbol *symbol, bool thorough) {
 }
 
 Id namer_code(Namer *namer, uint64_t address, bool thorough) {
-    Symbol symbol = {0};
+    Symbol symbol = {};
     bool stub = plt_find_stub(namer->plt, address, &symbol.range, &symbol.name);
     if (!stub && !symbols_find_code(namer->symbols, address, &symbol)) {
-        symbol.name = NULL;
+        symbol.name = nullptr;
         if (!binary_unwind_range(namer->binary, address, &symbol.range))
             return 0;
         if (namer->experiment->modules.at[namer->module].type == MODULE_VDSO)

@@ -12,7 +12,7 @@ typedef struct {
     Binary *binary;
     Symbols *symbols;
     Plt *plt;
-    DebugInfo *debug_info; /* NULL if there is none, or if it is not worth reading */
+    DebugInfo *debug_info; /* null if there is none, or if it is not worth reading */
     /* Whether it is read depends on the run. Functions then go by name alone, so that those of
      * several runs or ranks are the same. */
     bool debug_info_optional;

@@ -17,7 +17,7 @@ typedef struct {
     Experiment *experiment;
     Heat *heat; /* of each Location */
     uint64_t samples;
-    Namer **namers; /* of each Module; NULL without a binary */
+    Namer **namers; /* of each Module; null without a binary */
     Progress progress;
 } Naming;
 
@@ -46,7 +46,7 @@ static Binary *usable_binary(Naming *naming, Id id, bool sampled) {
                         experiment_text(naming->experiment, module.path),
                         overwritten ? "the file was overwritten during the run"
                                     : "the file was missing, unreadable or of another build");
-    return overwritten ? NULL : binary;
+    return overwritten ? nullptr : binary;
 }
 
 static void open_modules(Naming *naming) {
@@ -64,7 +64,7 @@ static void open_modules(Naming *naming) {
     naming->namers = g_new0(Namer *, experiment->modules.count);
     for (Id id = 1; id < experiment->modules.count; id++) {
         progress_update(&naming->progress, "reading binaries", id, experiment->modules.count);
-        Binary *binary = needed[id] ? usable_binary(naming, id, heat[id].total) : NULL;
+        Binary *binary = needed[id] ? usable_binary(naming, id, heat[id].total) : nullptr;
         if (binary)
             naming->namers[id] = namer_new(experiment, id, binary, heat[id].self);
     }
@@ -92,10 +92,10 @@ static TextSymbols text_symbols_of(const Experiment *experiment, const Module *m
     const Run *run = &experiment->runs.at[experiment->runs.count - 1];
     if (module->type == MODULE_ANONYMOUS)
         return text_symbols_of_process((pid_t)module->pid, run->start_unix_ns);
-    g_autofree char *boot_id = module->type == MODULE_KERNEL ? kernel_boot_id() : NULL;
+    g_autofree char *boot_id = module->type == MODULE_KERNEL ? kernel_boot_id() : nullptr;
     return module->build_id && !g_strcmp0(boot_id, experiment_text(experiment, module->build_id))
                ? text_symbols_of_kernel()
-               : (TextSymbols){0};
+               : (TextSymbols){};
 }
 
 static void name_from_text(Experiment *experiment, Id module, const Id *ids, size_t count) {
@@ -122,7 +122,7 @@ static void name_from_text(Experiment *experiment, Id module, const Id *ids, siz
 
 static void name_from_binary(Naming *naming, Namer *namer, const Id *ids, size_t count) {
     Experiment *experiment = naming->experiment;
-    g_autoptr(SiteMap) map = NULL;
+    g_autoptr(SiteMap) map = nullptr;
     for (size_t i = 0, mapped = 0; i < count; i++) {
         progress_update(&naming->progress, "naming code", i, count);
         uint64_t address = experiment->locations.at[ids[i]].address, end;
@@ -164,7 +164,7 @@ static void name_data(Naming *naming) {
     Experiment *experiment = naming->experiment;
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)variables_free);
     for (Id id = 0; id < experiment->modules.count; id++)
-        g_ptr_array_add(all, naming->namers[id] ? variables_new(naming->namers[id]) : NULL);
+        g_ptr_array_add(all, naming->namers[id] ? variables_new(naming->namers[id]) : nullptr);
     for (Id id = 1; id < experiment->variables.count; id++) {
         progress_update(&naming->progress, "naming variables", id, experiment->variables.count);
         Id module = experiment->variables.at[id].module;

@@ -9,7 +9,7 @@ struct Plt {
     Binary *binary;
     RangeTable sections; /* of stubs */
     RangeTable slots;    /* values are indexes into... */
-    GPtrArray *targets;  /* ...these names; NULL until a slot is asked for */
+    GPtrArray *targets;  /* ...these names; null until a slot is asked for */
 };
 
 static void add_sections(const Binary *binary, const char *const *names, RangeTable *table) {
@@ -20,7 +20,7 @@ static void add_sections(const Binary *binary, const char *const *names, RangeTa
     range_table_seal(table);
 }
 
-const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt", NULL};
+const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt", nullptr};
 
 Plt *plt_new(Binary *binary) {
     Plt *plt = g_new0(Plt, 1);
@@ -46,27 +46,27 @@ static const char *relocation_target(Plt *plt, const GElf_Shdr *section, const G
         return binary_has_code_at(plt->binary, entry->r_addend) &&
                        symbols_find_code(binary_symbols(plt->binary), entry->r_addend, &local)
                    ? local.name
-                   : NULL;
+                   : nullptr;
     Elf *elf = binary_elf(plt->binary);
     Elf_Scn *table = elf_getscn(elf, section->sh_link);
     GElf_Shdr header;
     GElf_Sym symbol;
     return gelf_getshdr(table, &header) &&
-                   gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry->r_info), &symbol)
+                   gelf_getsym(elf_getdata(table, nullptr), (int)GELF_R_SYM(entry->r_info), &symbol)
                ? elf_strptr(elf, header.sh_link, symbol.st_name)
-               : NULL;
+               : nullptr;
 }
 
 static void read_slots(Plt *plt) {
     plt->targets = g_ptr_array_new();
-    g_auto(RangeTable) tables = {0};
-    add_sections(plt->binary, (const char *const[]){".got", ".got.plt", NULL}, &tables);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(plt->binary), section));) {
+    g_auto(RangeTable) tables = {};
+    add_sections(plt->binary, (const char *const[]){".got", ".got.plt", nullptr}, &tables);
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(binary_elf(plt->binary), section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
             !(header.sh_flags & SHF_ALLOC))
             continue;
-        Elf_Data *data = elf_getdata(section, NULL);
+        Elf_Data *data = elf_getdata(section, nullptr);
         GElf_Rela entry;
         for (int i = 0; gelf_getrela(data, i, &entry); i++) {
             if (!range_table_find(&tables, entry.r_offset))
@@ -82,7 +82,7 @@ const char *plt_slot_target(Plt *plt, uint64_t slot) {
     if (!plt->targets)
         read_slots(plt);
     const RangeEntry *entry = range_table_find(&plt->slots, slot);
-    return entry ? plt->targets->pdata[entry->value] : NULL;
+    return entry ? plt->targets->pdata[entry->value] : nullptr;
 }
 
 /* What the first jump in `range` calls, if it goes through a slot. */
@@ -95,8 +95,9 @@ static const char *stub_target(Plt *plt, AddressRange range) {
          at < size && outline_decode(bytes + at, size - at, range.start + at, &outline);
          at += outline.length)
         if (outline.flow != FLOW_NEXT)
-            return outline.flow == FLOW_INDIRECT_JUMP ? plt_slot_target(plt, outline.target) : NULL;
-    return NULL;
+            return outline.flow == FLOW_INDIRECT_JUMP ? plt_slot_target(plt, outline.target)
+                                                      : nullptr;
+    return nullptr;
 }
 
 static AddressRange nth_stub(const RangeEntry *section, uint64_t index, uint64_t size) {

@@ -5,14 +5,14 @@
 
 typedef struct Plt Plt;
 
-/* The names of the sections that hold stubs; ends with NULL. */
+/* The names of the sections that hold stubs; ends with null. */
 extern const char *const plt_sections[];
 
 Plt *plt_new(Binary *binary);
 void plt_free(Plt *plt);
 
-/* The stub that holds `address`. `*target` is the symbol that it calls, or NULL for the code that
+/* The stub that holds `address`. `*target` is the symbol that it calls, or null for the code that
  * stubs share. */
 bool plt_find_stub(Plt *plt, uint64_t address, AddressRange *range, const char **target);
-/* The symbol whose address the loader puts at `slot` of the global offset table, or NULL. */
+/* The symbol whose address the loader puts at `slot` of the global offset table, or null. */
 const char *plt_slot_target(Plt *plt, uint64_t slot);

@@ -49,7 +49,7 @@ static void consider(Trace *trace, Dwarf_Die pointer, const char *name) {
 /* The address went into the bytes at `offset` of an object. */
 static void consider_field(Trace *trace, Dwarf_Die type, uint64_t offset, const char *object,
                            bool through_pointer) {
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     if (!type_narrow(&type, offset, POINTER_BYTES, path))
         return;
     /* A structure that is no more than a pointer, such as std::unique_ptr. */
@@ -114,7 +114,7 @@ static bool variable_place(Trace *trace, Dwarf_Die *variable, Place *place) {
     return true;
 }
 
-/* `store`, unless it is NULL, is about to receive the address. */
+/* `store`, unless it is null, is about to receive the address. */
 static void inspect_variable(Trace *trace, Dwarf_Die *variable, const Access *store) {
     Place place;
     Dwarf_Die type;
@@ -148,7 +148,7 @@ static void inspect_allocators(Trace *trace, Dwarf_Die *scope, uint64_t call, in
     Dwarf_Die type;
     if (!g_strcmp0(dwarf_diename(scope), "allocate") &&
         strstr(die_linkage_name(scope) ?: "", "allocator") && die_link(scope, DW_AT_type, &type))
-        consider(trace, type, NULL);
+        consider(trace, type, nullptr);
     FOR_EACH_CHILD (child, scope)
         if (depth < DIE_DEPTH_LIMIT && dwarf_haspc(&child, call) > 0)
             inspect_allocators(trace, &child, call, depth + 1);
@@ -162,7 +162,7 @@ static bool holds_address(const Trace *trace, unsigned operand, const Access *ac
 }
 
 static void inspect_store(Trace *trace, const Access *store) {
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     Dwarf_Die type;
     uint64_t offset;
     if (store->base == REGISTER_SP || store->base == REGISTER_FP)
@@ -180,7 +180,7 @@ static void step(Trace *trace, const Instruction *instruction) {
                   holds_address(trace, effect->first, access);
     bool stores = copies && effect->to == OPERAND_MEMORY && access->index == OPERAND_NONE &&
                   !(access->flags & (ACCESS_SEGMENT | ACCESS_STACK));
-    inspect_scope(trace, &trace->function, stores ? access : NULL, 0);
+    inspect_scope(trace, &trace->function, stores ? access : nullptr, 0);
     if (instruction_writes(instruction, trace->spill.base) &&
         !outline_is_call(&instruction->outline))
         trace->spill.in_memory = false;
@@ -196,7 +196,7 @@ static void step(Trace *trace, const Instruction *instruction) {
 /* Branches test for failure: it goes past one, and takes it after all if that way ends the program.
  * True if the function returns the address. */
 static bool follow(Trace *trace) {
-    Trace taken = {0};
+    Trace taken = {};
     for (int steps = 0; steps < STEP_LIMIT; steps++) {
         size_t size;
         const uint8_t *bytes = binary_bytes(trace->namer->binary, trace->address, &size);
@@ -218,7 +218,7 @@ static bool follow(Trace *trace) {
             trace->address = taken.address;
             trace->registers = taken.registers;
             trace->spill = taken.spill;
-            taken = (Trace){0};
+            taken = (Trace){};
         }
         if (!trace->registers && !trace->spill.in_memory && !taken.address)
             break;
@@ -230,8 +230,8 @@ void pointee_name(Namer *namer, Variables *variables, Id id) {
     Experiment *experiment = namer->experiment;
     Pointee pointee = experiment->pointees.at[id];
     uint64_t call = experiment->locations.at[pointee.location].address;
-    Unit *unit = namer->debug_info ? debug_info_unit(namer->debug_info, call, true) : NULL;
-    g_autoptr(GString) name = g_string_new(NULL);
+    Unit *unit = namer->debug_info ? debug_info_unit(namer->debug_info, call, true) : nullptr;
+    g_autoptr(GString) name = g_string_new(nullptr);
     Trace trace = {namer, variables, .address = call + 1, .registers = 1 << REGISTER_RESULT,
                    .name = name};
     if (!unit || !debug_info_function(namer->debug_info, unit, call, &trace.function))

@@ -25,7 +25,7 @@ static void sort_by_start(RangeTable *table) {
     for (unsigned shift = 0; shift < 64; shift += 8) {
         if (!(uint8_t)(varying_bits >> shift))
             continue;
-        uint32_t places[257] = {0};
+        uint32_t places[257] = {};
         for (uint32_t i = 0; i < table->count; i++)
             places[(uint8_t)(from[i].start >> shift) + 1]++;
         for (unsigned digit = 0; digit < 256; digit++)
@@ -44,7 +44,7 @@ static void sort_by_start(RangeTable *table) {
 static const RangeEntry *ending_after(const RangeEntry *entry, uint64_t address) {
     while (entry->end <= address && entry->outer)
         entry -= entry->outer;
-    return entry->end > address ? entry : NULL;
+    return entry->end > address ? entry : nullptr;
 }
 
 void range_table_seal(RangeTable *table) {
@@ -58,7 +58,7 @@ void range_table_seal(RangeTable *table) {
 
 void range_table_clear(RangeTable *table) {
     g_free(table->at);
-    *table = (RangeTable){0};
+    *table = (RangeTable){};
 }
 
 uint32_t range_table_rank(const RangeTable *table, uint64_t address) {
@@ -75,5 +75,5 @@ uint32_t range_table_rank(const RangeTable *table, uint64_t address) {
 
 const RangeEntry *range_table_find(const RangeTable *table, uint64_t address) {
     uint32_t rank = range_table_rank(table, address);
-    return rank ? ending_after(&table->at[rank - 1], address) : NULL;
+    return rank ? ending_after(&table->at[rank - 1], address) : nullptr;
 }

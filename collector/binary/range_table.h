@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -30,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RangeTable, range_table_clear)
 
 /* How many entries start at or before `address`. */
 uint32_t range_table_rank(const RangeTable *table, uint64_t address);
-/* The last entry that holds `address`, which is the innermost; or NULL. */
+/* The last entry that holds `address`, which is the innermost; or null. */
 const RangeEntry *range_table_find(const RangeTable *table, uint64_t address);
 
 static inline bool range_holds(AddressRange range, uint64_t address) {

@@ -64,5 +64,5 @@ const char *find_jumping_symbol(Binary *binary, uint64_t start) {
             symbols_find_code(binary_symbols(binary), address, &symbol))
             return symbol.name;
     }
-    return NULL;
+    return nullptr;
 }

@@ -5,5 +5,5 @@
 
 /* The nearest instruction outside `function` that calls it or takes its address. */
 bool find_reference(Binary *binary, AddressRange function, uint64_t *address);
-/* The symbol whose whole code is a jump to `start`, or NULL. The vDSO's entry points are such. */
+/* The symbol whose whole code is a jump to `start`, or null. The vDSO's entry points are such. */
 const char *find_jumping_symbol(Binary *binary, uint64_t start);

@@ -18,7 +18,7 @@ static bool name_never_returns(const char *name) {
                                            "_gfortran_error_stop_*",
                                            "err@*",
                                            "errx@*",
-                                           NULL};
+                                           nullptr};
     static const char *const names[] = {"abort",
                                         "exit",
                                         "_exit",
@@ -38,7 +38,7 @@ static bool name_never_returns(const char *name) {
                                         "__cxa_call_unexpected",
                                         "__clang_call_terminate",
                                         "_Unwind_Resume",
-                                        NULL};
+                                        nullptr};
     g_autofree char *bare = g_strndup(name, strcspn(name, "@"));
     return name_matches(name, patterns) || name_matches(bare, names);
 }
@@ -50,7 +50,7 @@ static bool code_may_return(Binary *binary, uint64_t address) {
     if (!binary_code_part(binary, address, &part) || part.address != address ||
         part.size > MAX_WRAPPER_BYTES)
         return true;
-    Outline outline = {0};
+    Outline outline = {};
     for (uint32_t at = 0; at < part.size; at += outline.length) {
         if (!outline_decode(part.bytes + at, part.size - at, address + at, &outline) ||
             outline.flow == FLOW_RETURN || outline.flow == FLOW_INDIRECT_JUMP ||
@@ -69,7 +69,7 @@ static bool callee_may_return(Namer *namer, const Outline *call) {
         (call->flow == FLOW_CALL && !code_may_return(namer->binary, call->target)))
         return false;
     DebugInfo *info = namer->debug_info;
-    Unit *unit = info && callee ? debug_info_unit(info, call->target, false) : NULL;
+    Unit *unit = info && callee ? debug_info_unit(info, call->target, false) : nullptr;
     Dwarf_Die die;
     return !unit || !debug_info_function(info, unit, call->target, &die) ||
            !die_flag(&die, DW_AT_noreturn);
@@ -77,9 +77,9 @@ static bool callee_may_return(Namer *namer, const Outline *call) {
 
 bool call_returns(Namer *namer, const Outline *call) {
     void *target = GSIZE_TO_POINTER(call->target), *returns;
-    if (!g_hash_table_lookup_extended(namer->returning, target, NULL, &returns)) {
+    if (!g_hash_table_lookup_extended(namer->returning, target, nullptr, &returns)) {
         returns = GINT_TO_POINTER(callee_may_return(namer, call));
         g_hash_table_insert(namer->returning, target, returns);
     }
-    return returns != NULL;
+    return returns != nullptr;
 }

@@ -82,7 +82,7 @@ static void read_inlined(SiteMap *map, Scope *scope, const Scope *caller) {
 Id site_map_find(SiteMap *map, uint64_t address, uint64_t *end) {
     *end = UINT64_MAX;
     SourceLine line = map->unit ? debug_info_line(map->namer->debug_info, map->unit, address, end)
-                                : (SourceLine){0};
+                                : (SourceLine){};
     for (const Scope *scope = map->scopes->pdata[0];;) {
         uint32_t next = range_table_rank(&scope->calls, address);
         if (next < scope->calls.count)

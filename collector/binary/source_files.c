@@ -9,11 +9,11 @@ static void add_source_file(Binaries *binaries, Id path, Id module) {
     const char *name = experiment_text(experiment, path);
     const Binary *binary = binaries_get(binaries, module);
     struct stat status;
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     size_t size;
     if (!binary || *name != '/' || stat(name, &status) || !S_ISREG(status.st_mode) ||
         !status.st_size || status.st_size > LARGEST_SOURCE_BYTES ||
-        !g_file_get_contents(name, &text, &size, NULL))
+        !g_file_get_contents(name, &text, &size, nullptr))
         return;
     g_autofree char *sha256 = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (uint8_t *)text, size);
     bool newer = file_modified_ns(&status) > file_modified_ns(&binary_image(binary)->status);

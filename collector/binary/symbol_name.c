@@ -41,11 +41,11 @@ static void *run_demangler(void *context) {
         work->done = cplus_demangle_v3_callback(work->symbol, options | DMGL_NO_RECURSE_LIMIT,
                                                 append_text, work);
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *demangle(const char *symbol) {
-    Demangling work = {.symbol = symbol, .name = g_string_new(NULL)};
+    Demangling work = {.symbol = symbol, .name = g_string_new(nullptr)};
     size_t length = strlen(symbol);
     if (length <= SHORT_SYMBOL_BYTES) {
         run_demangler(&work);
@@ -55,13 +55,13 @@ static char *demangle(const char *symbol) {
         pthread_attr_init(&attributes);
         pthread_attr_setstacksize(&attributes, length * STACK_BYTES_PER_LETTER + (8 << 20));
         if (!pthread_create(&thread, &attributes, run_demangler, &work))
-            pthread_join(thread, NULL);
+            pthread_join(thread, nullptr);
         pthread_attr_destroy(&attributes);
     }
     return g_string_free(work.name, !work.done);
 }
 
-/* Where the first of these dotted words begins in `symbol`, or NULL. */
+/* Where the first of these dotted words begins in `symbol`, or null. */
 static const char *find_suffix(const char *symbol, const char *const *words) {
     for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++) {
         for (const char *const *word = words; *word && (dot == symbol || dot[-1] != '.'); word++) {
@@ -70,23 +70,23 @@ static const char *find_suffix(const char *symbol, const char *const *words) {
                 return dot;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *find_outlined_suffix(const char *symbol) {
     static const char *const words[] = {"_omp_fn", "omp_outlined", "omp_outlined_debug__",
-                                        "omp_task_entry", NULL};
+                                        "omp_task_entry", nullptr};
     return find_suffix(symbol, words);
 }
 
 static const char *find_cold_suffix(const char *symbol) {
-    return find_suffix(symbol, (const char *const[]){"cold", NULL});
+    return find_suffix(symbol, (const char *const[]){"cold", nullptr});
 }
 
 static const char *find_clone_suffix(const char *symbol) {
     static const char *const words[] = {"constprop",  "isra",   "part",   "cold",        "lto_priv",
                                         "localalias", "clone",  "__uniq", "specialized", "llvm",
-                                        "simdclone",  "__part", NULL};
+                                        "simdclone",  "__part", nullptr};
     /* A mere number tells apart the static variables of functions, or nested functions. */
     const char *dot = strchr(symbol, '.');
     if (dot && dot > symbol && g_ascii_isdigit(dot[1]))
@@ -114,14 +114,14 @@ char *symbol_source_name(const char *symbol) {
     cut_at(name, find_clone_suffix(name));
     if (g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R"))
         return demangle(name) ?: g_steal_pointer(&name);
-    const char *procedure = g_str_has_prefix(name, "__") ? strstr(name + 2, "_MOD_") : NULL;
+    const char *procedure = g_str_has_prefix(name, "__") ? strstr(name + 2, "_MOD_") : nullptr;
     if (!procedure)
         return g_steal_pointer(&name);
     cut_at(name, procedure);
-    return g_strconcat(name + 2, "::", procedure + strlen("_MOD_"), NULL);
+    return g_strconcat(name + 2, "::", procedure + strlen("_MOD_"), nullptr);
 }
 
 char *symbol_hot_part(const char *symbol) {
     const char *suffix = find_cold_suffix(symbol);
-    return suffix ? g_strndup(symbol, suffix - symbol) : NULL;
+    return suffix ? g_strndup(symbol, suffix - symbol) : nullptr;
 }

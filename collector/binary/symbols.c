@@ -19,12 +19,12 @@ struct Symbols {
 
 static bool use_table(Symbols *symbols, const Image *image, const char *name) {
     GElf_Shdr header;
-    Elf_Scn *section = image ? image_section(image, name, &header) : NULL;
+    Elf_Scn *section = image ? image_section(image, name, &header) : nullptr;
     if (!section)
         return false;
     symbols->elf = image->elf;
     symbols->names_section = header.sh_link;
-    return (symbols->data = elf_getdata(section, NULL));
+    return (symbols->data = elf_getdata(section, nullptr));
 }
 
 Symbols *symbols_new(Binary *binary) {
@@ -49,7 +49,7 @@ void symbols_free(Symbols *symbols) {
 }
 
 static GElf_Sym entry_at(const Symbols *symbols, uint32_t index) {
-    GElf_Sym entry = {0};
+    GElf_Sym entry = {};
     gelf_getsym(symbols->data, (int)index, &entry);
     return entry;
 }
@@ -194,7 +194,7 @@ void symbols_prefer(Symbols *symbols, Symbol *function, const char *name) {
 
 static void index_names(Symbols *symbols) {
     symbols->by_name =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
+        g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)g_slist_free);
     GElf_Sym entry;
     for (int index = 1; gelf_getsym(symbols->data, index, &entry); index++) {
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE)

@@ -10,7 +10,7 @@
 #include "collector/source/machine.h"
 #include "common/clock.h"
 
-#define FILE_CLOCK_LAG_NS (20 * MILLISECOND_NS)
+constexpr uint64_t FILE_CLOCK_LAG_NS = 20 * MILLISECOND_NS;
 
 /* kallsyms gives no sizes. Beyond this, an address is in code that it does not list. */
 enum { LARGEST_KERNEL_FUNCTION_BYTES = 64 << 10 };
@@ -38,12 +38,12 @@ static void add_jit_line(TextSymbols *symbols, char *line) {
     add_symbol(symbols, start, size, line, strcspn(line, "\r\n"));
 }
 
-/* Takes `file`, which may be NULL. */
+/* Takes `file`, which may be null. */
 static TextSymbols read_lines(FILE *file, void (*add_line)(TextSymbols *, char *)) {
-    TextSymbols symbols = {.names = g_string_new(NULL)};
+    TextSymbols symbols = {.names = g_string_new(nullptr)};
     if (!file)
         return symbols;
-    g_autofree char *line = NULL;
+    g_autofree char *line = nullptr;
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
         add_line(&symbols, line);
     fclose(file);
@@ -67,16 +67,17 @@ TextSymbols text_symbols_of_kernel(void) {
 /* When a process that is still running began; else `otherwise`. */
 static uint64_t process_start_unix_ns(pid_t pid, uint64_t otherwise) {
     enum { START_FIELD = 20 }; /* of those that follow the name */
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = nullptr;
     struct timespec uptime;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')') ||
+    if (!g_file_get_contents(path, &text, nullptr, nullptr) || !strrchr(text, ')') ||
         clock_gettime(CLOCK_BOOTTIME, &uptime))
         return otherwise;
     g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", START_FIELD + 2);
     if (g_strv_length(fields) <= START_FIELD)
         return otherwise;
     uint64_t boot_ns = g_get_real_time() * MICROSECOND_NS - timespec_ns(uptime);
-    return boot_ns + strtoull(fields[START_FIELD], NULL, 10) * (SECOND_NS / sysconf(_SC_CLK_TCK));
+    return boot_ns +
+           strtoull(fields[START_FIELD], nullptr, 10) * (SECOND_NS / sysconf(_SC_CLK_TCK));
 }
 
 /* Anyone may put a file into /tmp, so it must be the user's own; root may profile any user. */
@@ -90,7 +91,7 @@ TextSymbols text_symbols_of_process(pid_t pid, uint64_t start_unix_ns) {
         file_modified_ns(&status) + FILE_CLOCK_LAG_NS >= process_start_unix_ns(pid, start_unix_ns);
     if (!trusted && fd >= 0)
         close(fd);
-    return read_lines(trusted ? fdopen(fd, "r") : NULL, add_jit_line);
+    return read_lines(trusted ? fdopen(fd, "r") : nullptr, add_jit_line);
 }
 
 void text_symbols_clear(TextSymbols *symbols) {
@@ -102,14 +103,14 @@ void text_symbols_clear(TextSymbols *symbols) {
 const char *text_symbols_find(const TextSymbols *symbols, uint64_t address, AddressRange *range) {
     const RangeEntry *entry = range_table_find(&symbols->ranges, address);
     if (!entry)
-        return NULL;
+        return nullptr;
     /* A compiler that reuses memory lists both tenants, and the map tells no times. */
     const char *name = symbols->names->str + entry->value;
     for (const RangeEntry *other = entry; other;
          other = range_table_find(&(RangeTable){symbols->ranges.at, other - symbols->ranges.at, 0},
                                   address))
         if (!g_str_equal(name, symbols->names->str + other->value))
-            return NULL;
+            return nullptr;
     *range = (AddressRange){entry->start, entry->end};
     return name;
 }
@@ -122,9 +123,9 @@ char *kernel_boot_id(void) {
 }
 
 bool kernel_is_running(const uint8_t *build_id, size_t build_id_size, uint64_t text_address) {
-    g_autofree char *notes = NULL;
+    g_autofree char *notes = nullptr;
     size_t size;
-    if (!build_id_size || !g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL) ||
+    if (!build_id_size || !g_file_get_contents("/sys/kernel/notes", &notes, &size, nullptr) ||
         !memmem(notes, size, build_id, build_id_size))
         return false;
     g_auto(TextSymbols) listed = read_lines(fopen("/proc/kallsyms", "re"), add_kernel_line);

@@ -18,7 +18,7 @@ TextSymbols text_symbols_of_process(pid_t pid, uint64_t start_unix_ns);
 void text_symbols_clear(TextSymbols *symbols);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextSymbols, text_symbols_clear)
 
-/* NULL if no symbol holds `address`, or if several names were given to it. */
+/* null if no symbol holds `address`, or if several names were given to it. */
 const char *text_symbols_find(const TextSymbols *symbols, uint64_t address, AddressRange *range);
 
 /* What tells this boot of this kernel from any other, in hexadecimal. */

@@ -3,7 +3,7 @@
 #include "common/arithmetic.h"
 
 Types types_new(Experiment *experiment, TypeCompleter *complete, void *context) {
-    return (Types){experiment, complete, context, g_hash_table_new(NULL, NULL)};
+    return (Types){experiment, complete, context, g_hash_table_new(nullptr, nullptr)};
 }
 
 void types_clear(Types *types) {
@@ -70,8 +70,8 @@ static Id add_aggregate(Types *types, Dwarf_Die *die, Type type, int depth) {
         const char *name =
             dwarf_tag(&child) == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)
                 ? dwarf_diename(&child)
-                : NULL;
-        named += name != NULL;
+                : nullptr;
+        named += name != nullptr;
         hidden += is_library_name(name);
     }
     if ((named > 1 && hidden == named) ||
@@ -94,11 +94,11 @@ static Id add_aggregate(Types *types, Dwarf_Die *die, Type type, int depth) {
 
 static Id add_type(Types *types, Dwarf_Die die, int depth) {
     const char *alias = dwarf_diename(&die);
-    void *known = NULL;
+    void *known = nullptr;
     if (depth > DIE_DEPTH_LIMIT || !types_resolve(types, &die) ||
-        g_hash_table_lookup_extended(types->added, die.addr, NULL, &known))
+        g_hash_table_lookup_extended(types->added, die.addr, nullptr, &known))
         return GPOINTER_TO_UINT(known);
-    g_hash_table_insert(types->added, die.addr, NULL);
+    g_hash_table_insert(types->added, die.addr, nullptr);
     Type type = {.name = experiment_add_string(types->experiment, dwarf_diename(&die) ?: alias),
                  .size = type_size(&die),
                  .fortran = die_language(&die) == LANGUAGE_FORTRAN};

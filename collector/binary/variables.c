@@ -29,10 +29,10 @@ static TypeCompleter complete_type;
 Variables *variables_new(Namer *namer) {
     Variables *variables = g_new0(Variables, 1);
     variables->namer = namer;
-    variables->defined = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    variables->declared = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    variables->defined = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    variables->declared = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     variables->classes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)g_array_unref);
     variables->types = types_new(namer->experiment, complete_type, variables);
     variables->exhausted = namer->debug_info_optional;
     return variables;
@@ -70,13 +70,13 @@ static void index_variable(Variables *variables, Dwarf_Die *die, bool in_c_scope
     if (dwarf_tag(die) != DW_TAG_common_block &&
         (!dwarf_hasattr(die, DW_AT_declaration) || !dwarf_hasattr(die, DW_AT_external)))
         return;
-    const char *symbol = die_linkage_name(die) ?: in_c_scope ? dwarf_diename(die) : NULL;
+    const char *symbol = die_linkage_name(die) ?: in_c_scope ? dwarf_diename(die) : nullptr;
     if (symbol)
         insert_if_new(variables->declared, symbol, (Described){.die = *die});
 }
 
 static void index_class(Variables *variables, Dwarf_Die *die) {
-    const char *name = dwarf_hasattr(die, DW_AT_declaration) ? NULL : dwarf_diename(die);
+    const char *name = dwarf_hasattr(die, DW_AT_declaration) ? nullptr : dwarf_diename(die);
     if (!name)
         return;
     if (!g_hash_table_contains(variables->classes, name))
@@ -112,7 +112,7 @@ static bool search_next_unit(Variables *variables) {
     variables->exhausted =
         variables->exhausted ||
         dwarf_get_units(binary_dwarf(variables->namer->binary), variables->searched,
-                        &variables->searched, NULL, &type, &top, &split) ||
+                        &variables->searched, nullptr, &type, &top, &split) ||
         dwarf_dieoffset(&top) > SEARCHED_BYTES_LIMIT;
     if (!variables->exhausted)
         index_scope(variables, die_unit_root(type, &top, &split), 0);
@@ -154,7 +154,7 @@ static const Described *lookup(const Variables *variables, const Symbol *symbol)
     return described && die_link(&described->die, DW_AT_type, &type) &&
                    type_size(&type) == symbol->range.end - symbol->range.start
                ? described
-               : NULL;
+               : nullptr;
 }
 
 static bool describe(Variables *variables, const Symbol *symbol, Described *described) {
@@ -177,7 +177,7 @@ void variables_name(Variables *variables, Id id) {
     Symbol symbol;
     if (!symbols_find_data(variables->namer->symbols, variable.address, &symbol))
         return;
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     Described found;
     Dwarf_Die type;
     if (!describe(variables, &symbol, &found)) {

@@ -15,7 +15,7 @@ struct Choice {
 
 Choice *choice_new(const CollectOptions *options) {
     Choice choice = {options->counted_modules, options->counted_functions,
-                     g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new(nullptr, nullptr)};
     return g_memdup2(&choice, sizeof choice);
 }
 

@@ -13,11 +13,11 @@
 #include "common/error.h"
 
 /* A starting process waits for each answer, and others tend to start soon after. */
-#define EAGER_POLL_NS (300 * MICROSECOND_NS)
-#define EAGER_FOR_NS (30 * MILLISECOND_NS)
-#define POLL_NS (10 * MILLISECOND_NS)
+constexpr uint64_t EAGER_POLL_NS = 300 * MICROSECOND_NS;
+constexpr uint64_t EAGER_FOR_NS = 30 * MILLISECOND_NS;
+constexpr uint64_t POLL_NS = 10 * MILLISECOND_NS;
 /* The collector learns of a process's mappings within this time, if it ever does. */
-#define MAPPING_WAIT_NS SECOND_NS
+constexpr uint64_t MAPPING_WAIT_NS = SECOND_NS;
 
 enum { FEWEST_STRIPES = 8, MOST_STRIPES = 64 };
 
@@ -41,28 +41,28 @@ typedef struct {
 
 static void *create(Recorder *recorder, Launch *launch, GError **error) {
     if (recorder->options->analysis != ANALYSIS_CALLS || !recorder->live)
-        return NULL;
+        return nullptr;
     const char *obstacle = preload_obstacle(launch);
     if (obstacle) {
         (void)failure(error, "cannot count calls: the program %s", obstacle);
-        return NULL;
+        return nullptr;
     }
     unsigned stripe_count =
         CLAMP(1U << g_bit_storage(2 * g_get_num_processors() - 1), FEWEST_STRIPES, MOST_STRIPES);
     CallsArea *area = preload_share(launch, AREA_CALLS,
                                     sizeof *area + stripe_count * sizeof *area->stripes, error);
     if (!area)
-        return NULL;
+        return nullptr;
     area->collector_pid = getpid();
-    area->libraries = recorder->options->counted_modules != NULL;
+    area->libraries = recorder->options->counted_modules != nullptr;
     area->stripe_count = stripe_count;
     recorder_run(recorder)->measured |= MEASURED_CALLS;
     Calls calls = {.recorder = recorder,
                    .area = area,
                    .choice = choice_new(recorder->options),
-                   .modules =
-                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)counted_module_free),
-                   .rooms = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                   .modules = g_hash_table_new_full(nullptr, nullptr, nullptr,
+                                                    (GDestroyNotify)counted_module_free),
+                   .rooms = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
                    .stripe_count = stripe_count,
                    .asked_ns = clock_now_ns()};
     return g_memdup2(&calls, sizeof calls);
@@ -117,7 +117,7 @@ static void serve(Calls *calls, pid_t asker, uint64_t now_ns) {
     CallsQuestion question = calls->area->question;
     LiveThread *thread = tasks_find(calls->recorder->tasks, asker);
     const Mapping *mapping =
-        thread ? address_space_find(thread->process->space, question.code) : NULL;
+        thread ? address_space_find(thread->process->space, question.code) : nullptr;
     bool known = mapping && mapping->executable;
     if (now_ns < calls->asked_ns + (known ? 0 : MAPPING_WAIT_NS))
         return;
@@ -153,7 +153,7 @@ static void record(void *state, LiveThread *thread, const RawRecord *record) {
         return;
     AddressSpace *space = thread->process->space;
     const Room *room = g_hash_table_lookup(calls->rooms, GSIZE_TO_POINTER(record->map.start));
-    const Mapping *code = room ? address_space_find(space, room->code) : NULL;
+    const Mapping *code = room ? address_space_find(space, room->code) : nullptr;
     const Mapping *found = address_space_find(space, record->map.start);
     if (!code || code->module != room->module->module || !found || found->binary)
         return;
@@ -164,15 +164,15 @@ static void record(void *state, LiveThread *thread, const RawRecord *record) {
     address_space_map(space, &mapping);
 }
 
-static void flush(void *state, uint64_t now_ns G_GNUC_UNUSED, bool last) {
+static void flush(void *state, uint64_t, bool last) {
     Calls *calls = state;
     Experiment *experiment = calls->recorder->experiment;
     uint64_t dealt = __atomic_load_n(&calls->area->stripes_dealt, __ATOMIC_RELAXED);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, calls->modules);
-    for (void *module; g_hash_table_iter_next(&iterator, NULL, &module);)
+    for (void *module; g_hash_table_iter_next(&iterator, nullptr, &module);)
         counted_module_record(module, experiment, calls->area, MIN(dealt, calls->stripe_count),
-                              calls->recorder->options->counted_functions != NULL);
+                              calls->recorder->options->counted_functions != nullptr);
     if (!last)
         return;
     calls->area->closed = true;

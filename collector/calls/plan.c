@@ -25,7 +25,7 @@ static void add_unwind_entries(GArray *entries, Binary *binary) {
     Elf *elf = binary_elf(binary);
     size_t names;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
             elf_getshdrstrndx(elf, &names))
             continue;
@@ -57,7 +57,7 @@ static GArray *find_entries(Binary *binary) {
         if (!binary_has_code_at(binary, all[i].address) ||
             !binary_bytes(binary, all[i].address, &size) || all[i].end - all[i].address > size)
             continue;
-        Entry next = all[i], *last = kept ? &all[kept - 1] : NULL;
+        Entry next = all[i], *last = kept ? &all[kept - 1] : nullptr;
         if (last && last->end > next.address) {
             next.end = MAX(next.end, last->end);
             last->end = next.address;
@@ -85,7 +85,7 @@ static bool is_part(Binary *binary, uint64_t address) {
     if (!symbols_find_code(symbols, address, &symbol))
         return false;
     const char *suffix = strstr(symbol.name, ".part.");
-    g_autofree char *name = suffix ? g_strndup(symbol.name, suffix - symbol.name) : NULL;
+    g_autofree char *name = suffix ? g_strndup(symbol.name, suffix - symbol.name) : nullptr;
     return symbol_traits(symbol.name) & (SYMBOL_COLD | SYMBOL_TWIN) ||
            (name && symbols_find_named(symbols, name, &symbol, &head));
 }
@@ -126,7 +126,7 @@ static CallObstacle measure_patch(Binary *binary, Entry *entry, uint64_t limit) 
     }
     uint64_t start = entry->address + entry->kept_size;
     DetourRequest trial = {bytes + entry->kept_size, entry->moved_size, start, start, start, 0};
-    return detour_encode(&trial, &(Detour){0}) ? OBSTACLE_NONE : OBSTACLE_IMMOVABLE;
+    return detour_encode(&trial, &(Detour){}) ? OBSTACLE_NONE : OBSTACLE_IMMOVABLE;
 }
 
 static uint64_t patch_end(const Entry *entry) {
@@ -185,7 +185,7 @@ const char *plan_obstacle(Binary *binary) {
         return "its file could not be read";
     if (image_section(binary_image(binary), ".go.buildinfo", &header))
         return "Go's runtime must know every address that its code runs at";
-    return has_text_relocations(binary) ? "the loader rewrites its code" : NULL;
+    return has_text_relocations(binary) ? "the loader rewrites its code" : nullptr;
 }
 
 GArray *plan_entries(Binary *binary) {

@@ -9,7 +9,8 @@ struct Graphs {
 
 Graphs *graphs_new(void) {
     Graphs *graphs = g_new(Graphs, 1);
-    graphs->binaries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    graphs->binaries =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_hash_table_unref);
     return graphs;
 }
 
@@ -79,16 +80,17 @@ static FlowGraph *build_function(Binary *binary, const CodePart *part) {
 const FlowGraph *graphs_find(Graphs *graphs, Binary *binary, uint64_t address) {
     GHashTable *by_start = g_hash_table_lookup(graphs->binaries, binary);
     if (!by_start) {
-        by_start = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)flow_graph_free);
+        by_start =
+            g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)flow_graph_free);
         g_hash_table_insert(graphs->binaries, binary, by_start);
     }
     CodePart part;
     if (!find_part(binary, address, &part))
-        return NULL;
+        return nullptr;
     FlowGraph *graph = g_hash_table_lookup(by_start, GSIZE_TO_POINTER(part.address));
     if (!graph) {
         graph = build_function(binary, &part);
         g_hash_table_insert(by_start, GSIZE_TO_POINTER(part.address), graph);
     }
-    return flow_graph_find(graph, address) == NO_INDEX ? NULL : graph;
+    return flow_graph_find(graph, address) == NO_INDEX ? nullptr : graph;
 }

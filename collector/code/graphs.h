@@ -10,5 +10,5 @@ Graphs *graphs_new(void);
 void graphs_free(Graphs *graphs);
 
 /* The graph of the function that holds the binary's own `address`, with its jump tables and the
- * `.cold` parts that lead back into it; or NULL. Valid for as long as `graphs` and `binary`. */
+ * `.cold` parts that lead back into it; or null. Valid for as long as `graphs` and `binary`. */
 const FlowGraph *graphs_find(Graphs *graphs, Binary *binary, uint64_t address);

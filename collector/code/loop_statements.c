@@ -85,7 +85,7 @@ static void open_loop(Scanner *scanner, unsigned closer, bool needs_while) {
 }
 
 static OpenLoop *innermost(Scanner *scanner) {
-    return scanner->open_count ? &scanner->open[scanner->open_count - 1] : NULL;
+    return scanner->open_count ? &scanner->open[scanner->open_count - 1] : nullptr;
 }
 
 static void close_loop(Scanner *scanner, uint32_t line) {
@@ -118,7 +118,7 @@ static void scan_fortran_statement(Scanner *scanner, Text text) {
     } else if (innermost(scanner) && take(&text, "end") && take_word(&text, "do")) {
         close_loop(scanner, scanner->line);
     }
-    scanner->directive = (LoopStatement){0};
+    scanner->directive = (LoopStatement){};
 }
 
 static void scan_fortran_line(Scanner *scanner, Text text) {
@@ -188,7 +188,7 @@ static void scan_token(Scanner *scanner, Text *text) {
         if (byte == '"' || byte == '\'')
             skip_quoted(text, byte);
     }
-    scanner->directive = (LoopStatement){0};
+    scanner->directive = (LoopStatement){};
 }
 
 static void scan_braced_line(Scanner *scanner, Text text) {

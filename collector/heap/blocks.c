@@ -49,7 +49,7 @@ Id block_object(HeapBlock *block, Recorder *recorder, const LiveProcess *process
 }
 
 /* Ranges that overlap compare as equal. */
-static int compare_blocks(const void *left, const void *right, void *data G_GNUC_UNUSED) {
+static int compare_blocks(const void *left, const void *right, void *) {
     const HeapBlock *a = left, *b = right;
     if (a->address < b->address)
         return -(b->address - a->address >= a->size);
@@ -57,7 +57,7 @@ static int compare_blocks(const void *left, const void *right, void *data G_GNUC
 }
 
 BlockSet block_set_new(Recorder *recorder) {
-    return (BlockSet){recorder, g_tree_new_full(compare_blocks, NULL, NULL, g_free)};
+    return (BlockSet){recorder, g_tree_new_full(compare_blocks, nullptr, nullptr, g_free)};
 }
 
 static void add_lifetime(Recorder *recorder, const HeapBlock *block, bool freed, uint64_t end_ns) {
@@ -99,7 +99,7 @@ void block_set_add(BlockSet *set, HeapBlock *block) {
 static HeapBlock *block_part(const HeapBlock *block, uint64_t start, uint64_t end,
                              uint64_t raw_ns) {
     if (start >= end)
-        return NULL;
+        return nullptr;
     HeapBlock *part = block_new(block, block->frames);
     part->address = start;
     part->size = end - start;

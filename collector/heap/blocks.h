@@ -31,7 +31,7 @@ BlockSet block_set_new(Recorder *recorder);
 /* The blocks that are left were never seen to be freed. */
 void block_set_free(BlockSet *set);
 
-/* A block that overlaps the range, or NULL. */
+/* A block that overlaps the range, or null. */
 HeapBlock *block_set_find(const BlockSet *set, uint64_t address, uint64_t size);
 /* Takes `block`, and ends whatever it overlaps. */
 void block_set_add(BlockSet *set, HeapBlock *block);

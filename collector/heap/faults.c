@@ -67,7 +67,7 @@ Faults *faults_new(pid_t pid) {
             int cause = errno;
             faults_free(faults);
             errno = cause;
-            return NULL;
+            return nullptr;
         }
     return faults;
 }
@@ -95,7 +95,7 @@ static void queue_fault(Faults *faults, const RawRecord *record) {
     g_queue_push_tail(&faults->queue, fault);
 }
 
-static int compare_faults(const void *left, const void *right, void *data G_GNUC_UNUSED) {
+static int compare_faults(const void *left, const void *right, void *) {
     uint64_t a = ((const Fault *)left)->record.time_ns, b = ((const Fault *)right)->record.time_ns;
     return ORDER(a, b);
 }
@@ -111,13 +111,13 @@ void faults_collect(Faults *faults) {
                 queue_fault(faults, &record);
         }
     }
-    g_queue_sort(&faults->queue, compare_faults, NULL);
+    g_queue_sort(&faults->queue, compare_faults, nullptr);
 }
 
 const RawRecord *faults_take(Faults *faults, uint64_t until_ns) {
     const Fault *oldest = g_queue_peek_head(&faults->queue);
     if (!oldest || oldest->record.time_ns > until_ns)
-        return NULL;
+        return nullptr;
     g_free(faults->taken);
     faults->taken = g_queue_pop_head(&faults->queue);
     return &faults->taken->record;

@@ -7,7 +7,7 @@
 
 typedef struct Faults Faults;
 
-/* Follows `pid` from its next exec on. NULL with errno set if the kernel refuses. */
+/* Follows `pid` from its next exec on. null with errno set if the kernel refuses. */
 Faults *faults_new(pid_t pid);
 void faults_free(Faults *faults);
 

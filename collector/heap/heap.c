@@ -52,7 +52,7 @@ static void process_heap_free(void *data) {
 
 static ProcessHeap *find_process(Heap *heap, pid_t pid) {
     ProcessHeap *process = g_hash_table_lookup(heap->processes, GINT_TO_POINTER(pid));
-    return process && process->tables.regions ? process : NULL;
+    return process && process->tables.regions ? process : nullptr;
 }
 
 /* Small blocks need no copying: a child has its parent's shadow. */
@@ -124,7 +124,7 @@ static void apply_letter(Heap *heap, ProcessHeap *process, const Letter *letter)
             g_hash_table_add(heap->remapping, tid);
         else
             g_hash_table_remove(heap->remapping, tid);
-        __attribute__((fallthrough));
+        [[fallthrough]];
     case HEAP_UNMAP:
         block_set_cut(&process->mapped, fields.address, fields.size, time_ns);
         break;
@@ -153,7 +153,7 @@ static void apply_letters(Heap *heap, uint64_t until_ns) {
 static HeapBlock *find_in_log(Heap *heap, const BlockSet *set, uint64_t address, uint64_t raw_ns) {
     HeapBlock *block = block_set_find(set, address, 1);
     return block && block->start_ns <= raw_ns && block->start_ns > heap->area->lost_ns ? block
-                                                                                       : NULL;
+                                                                                       : nullptr;
 }
 
 /* An allocator's own mappings hold many blocks, and files go by their names. */
@@ -161,10 +161,10 @@ static HeapBlock *find_mapped(Heap *heap, ProcessHeap *process, AddressSpace *sp
                               uint64_t address, uint64_t raw_ns) {
     HeapBlock *block = find_in_log(heap, &process->mapped, address, raw_ns);
     if (!block || !block->depth)
-        return NULL;
+        return nullptr;
     const Mapping *caller = address_space_find(space, block->frames[0]);
     const Mapping *allocator = address_space_find(space, process->tables.allocator);
-    return caller && allocator && caller->module != allocator->module ? block : NULL;
+    return caller && allocator && caller->module != allocator->module ? block : nullptr;
 }
 
 /* A time by which a block with this entry had surely been allocated; NEVER_NS if none is past. */
@@ -188,10 +188,10 @@ static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThr
     HeapBlock found;
     if (raw_ns < heap->stamps[STAMPS_KEPT - 1].published_ns ||
         !shadow_find(&process->tables, thread, address, &found))
-        return NULL;
+        return nullptr;
     found.start_ns = born_by_ns(heap, found.entry);
     if (found.start_ns > raw_ns || (logged && found.entry.logged))
-        return NULL;
+        return nullptr;
     HeapBlock *block = block_set_find(&process->sighted, address, 1);
     if (!block || !is_same_sighting(block, &found)) {
         uint64_t frames[HEAP_MOST_FRAMES];
@@ -206,7 +206,7 @@ static HeapBlock *find_in_shadow(Heap *heap, ProcessHeap *process, const LiveThr
 static Id touched_object(Heap *heap, LiveThread *thread, uint64_t address, uint64_t raw_ns) {
     LiveProcess *live = thread->process;
     ProcessHeap *process = find_process(heap, live->pid);
-    HeapBlock *block = NULL;
+    HeapBlock *block = nullptr;
     if (process)
         block = find_in_log(heap, &process->logged, address, raw_ns)
                     ?: find_mapped(heap, process, live->space, address, raw_ns);
@@ -225,7 +225,7 @@ static Id touched_object(Heap *heap, LiveThread *thread, uint64_t address, uint6
 
 static void add_first_touch(Heap *heap, const RawRecord *fault) {
     Recorder *recorder = heap->recorder;
-    LiveThread *thread = recorder->paused ? NULL : tasks_find(recorder->tasks, fault->tid);
+    LiveThread *thread = recorder->paused ? nullptr : tasks_find(recorder->tasks, fault->tid);
     Id object =
         thread ? touched_object(heap, thread, fault->sample.data_address, fault->time_ns) : 0;
     if (!object)
@@ -282,26 +282,26 @@ static void publish_stamp(Heap *heap) {
 
 static void *create(Recorder *recorder, Launch *launch, GError **error) {
     if (recorder->options->analysis != ANALYSIS_MEMORY || !recorder->live)
-        return NULL;
+        return nullptr;
     const char *obstacle = preload_obstacle(launch);
     if (obstacle) {
         experiment_note(recorder->experiment,
                         "Heap blocks are not named: the program %s, so it ran without the agent.",
                         obstacle);
-        return NULL;
+        return nullptr;
     }
     const TrayShape shapes[TRAY_COUNT] = {
         {192, MIN(32768 + 4096 * g_get_num_processors(), 1 << 19)}};
     HeapArea *area =
         preload_share(launch, AREA_HEAP, sizeof *area + inbox_room_bytes(shapes), error);
     if (!area)
-        return NULL;
+        return nullptr;
     Heap *heap = g_new(Heap, 1);
     *heap = (Heap){.recorder = recorder,
                    .area = area,
                    .inbox = inbox_new(&area->mailbox, shapes),
-                   .processes = g_hash_table_new_full(NULL, NULL, NULL, process_heap_free),
-                   .remapping = g_hash_table_new(NULL, NULL)};
+                   .processes = g_hash_table_new_full(nullptr, nullptr, nullptr, process_heap_free),
+                   .remapping = g_hash_table_new(nullptr, nullptr)};
     publish_stamp(heap);
     return recorder->heap = heap;
 }
@@ -355,7 +355,7 @@ static void check_sighted(void *pid, void *value, void *state) {
     for (int checks = 0; reader && checks < CHECKS_PER_FLUSH; checks++) {
         HeapBlock found, last = {.address = process->checked_address, .size = 1};
         GTreeNode *node = g_tree_upper_bound(process->sighted.tree, &last);
-        HeapBlock *block = node ? g_tree_node_value(node) : NULL;
+        HeapBlock *block = node ? g_tree_node_value(node) : nullptr;
         process->checked_address = block ? block->address : 0;
         if (!block)
             break;
@@ -385,7 +385,7 @@ static void flush(void *state, uint64_t now_ns, bool last) {
 
 static void heap_free(void *state) {
     Heap *heap = state;
-    heap->recorder->heap = NULL;
+    heap->recorder->heap = nullptr;
     g_hash_table_unref(heap->processes);
     g_hash_table_unref(heap->remapping);
     faults_free(heap->faults);
@@ -394,4 +394,4 @@ static void heap_free(void *state) {
     g_free(heap);
 }
 
-const Observer heap_observer = {create, start, take_record, NULL, tick, flush, heap_free};
+const Observer heap_observer = {create, start, take_record, nullptr, tick, flush, heap_free};

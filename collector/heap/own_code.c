@@ -6,7 +6,7 @@
 /* Templates of the standard library, and runtimes that were linked in, by their mangled names. */
 static const char *const runtime_functions[] = {
     "_Znw*",          "_Zna*",      "_ZSt*",      "_ZNSt*",   "_ZNKSt*", "_ZNSa*", "_ZNSs*",
-    "_ZN9__gnu_cxx*", "_gfortran*", "_ZN5alloc*", "__rust_*", "__rdl_*", NULL,
+    "_ZN9__gnu_cxx*", "_gfortran*", "_ZN5alloc*", "__rust_*", "__rdl_*", nullptr,
 };
 
 /* But this of std::thread only calls the program's function, which is often inlined into it. */

@@ -65,7 +65,7 @@ static char *command_line(GPtrArray *arguments) {
     unsigned first = 0;
     if (g_ptr_array_find_with_equal_func(arguments, "--", g_str_equal, &first))
         first++;
-    g_ptr_array_add(arguments, NULL);
+    g_ptr_array_add(arguments, nullptr);
     return shell_command((char **)arguments->pdata + first);
 }
 

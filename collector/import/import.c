@@ -38,7 +38,7 @@ static void add_own_vdso(PerfFile *file) {
 
 static void complete_map(const PerfFile *file, RawMap *map) {
     const char *path = g_str_has_prefix(map->path, KERNEL_PATH) ? KERNEL_PATH : map->path;
-    GBytes *id = map->build_id_size ? NULL : g_hash_table_lookup(file->build_ids, path);
+    GBytes *id = map->build_id_size ? nullptr : g_hash_table_lookup(file->build_ids, path);
     if (id)
         map->build_id = g_bytes_get_data(id, &map->build_id_size);
 }
@@ -57,7 +57,7 @@ static void handle(void *context, const TimedRecord *timed) {
     if (record.kind == RAW_SAMPLE) {
         record.sample.event = timed->event->event;
         if (import->foreign_isa)
-            record.sample.user = (Snapshot){0};
+            record.sample.user = (Snapshot){};
     }
     recorder_add(import->recorder, &record);
 }
@@ -108,7 +108,7 @@ Recorder *import_perf_data(const PerfData *data, ImportWriter *write, void *cont
     g_autoptr(PerfFile) file = perf_file_new(data->bytes, data->size, error);
     if (!file) {
         g_prefix_error(error, "cannot import %s: ", data->name);
-        return NULL;
+        return nullptr;
     }
     add_own_vdso(file);
     g_autoptr(Recorder) recorder = recorder_new(&no_options, false, file->first_ns);
@@ -120,8 +120,8 @@ Recorder *import_perf_data(const PerfData *data, ImportWriter *write, void *cont
                      .data = file->data,
                      .foreign_isa = file->isa && !g_str_equal(file->isa, ISA_NAME),
                      .now_ns = file->first_ns};
-    return recorder_prepare(recorder, NULL, error) && write_new(&import, error) &&
+    return recorder_prepare(recorder, nullptr, error) && write_new(&import, error) &&
                    replay(&import, error)
                ? g_steal_pointer(&recorder)
-               : NULL;
+               : nullptr;
 }

@@ -14,6 +14,6 @@ typedef struct {
 typedef bool ImportWriter(void *context, Experiment *experiment, GError **error);
 
 /* Gives a finished Recorder. `data` may hold anything. `write` is first called once all of it has
- * been found sound, then every so many samples, and at the end; with NULL they stay in memory. */
+ * been found sound, then every so many samples, and at the end; with null they stay in memory. */
 Recorder *import_perf_data(const PerfData *data, ImportWriter *write, void *context,
                            GError **error);

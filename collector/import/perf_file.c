@@ -80,7 +80,7 @@ static void read_event_names(PerfFile *file, Cursor *cursor) {
 static void read_arguments(PerfFile *file, Cursor *cursor) {
     g_ptr_array_set_size(file->arguments, 0);
     for (uint32_t count = cursor_u32(cursor); count-- && cursor_left(cursor);) {
-        char *argument = NULL;
+        char *argument = nullptr;
         read_text(cursor, &argument);
         g_ptr_array_add(file->arguments, argument ?: g_strdup(""));
     }
@@ -154,7 +154,7 @@ static bool read_header(PerfFile *file, Cursor header, Cursor whole, GError **er
     file->cut_short = !data_size || data_size > cursor_left(&rest);
     file->data = cursor_split(&rest, file->cut_short ? cursor_left(&rest) : data_size);
     for (unsigned feature = 0; feature < 64; feature++) {
-        Cursor section = features >> feature & 1 ? read_section(&rest, whole) : (Cursor){0};
+        Cursor section = features >> feature & 1 ? read_section(&rest, whole) : (Cursor){};
         if (cursor_left(&section))
             read_feature(file, feature, section);
     }
@@ -254,11 +254,11 @@ static bool read_file(PerfFile *file, Cursor whole, GError **error) {
 PerfFile *perf_file_new(const uint8_t *bytes, size_t size, GError **error) {
     g_autoptr(PerfFile) file = g_new0(PerfFile, 1);
     file->events = g_ptr_array_new_with_free_func(event_free);
-    file->events_by_id = g_hash_table_new(NULL, NULL);
+    file->events_by_id = g_hash_table_new(nullptr, nullptr);
     file->build_ids =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     file->arguments = g_ptr_array_new_with_free_func(g_free);
-    return read_file(file, cursor_over(bytes, size), error) ? g_steal_pointer(&file) : NULL;
+    return read_file(file, cursor_over(bytes, size), error) ? g_steal_pointer(&file) : nullptr;
 }
 
 void perf_file_free(PerfFile *file) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     struct perf_event_attr attr;
-    char *name; /* NULL if the file does not give it */
+    char *name; /* null if the file does not give it */
     uint64_t samples;
     bool accesses_memory; /* a sample of it is marked as a load or a store */
     Id event;             /* for the importer's use */
@@ -21,7 +21,7 @@ typedef struct {
     GHashTable *build_ids;    /* from a path to GBytes */
     uint64_t first_ns, last_ns;
     uint64_t unix_offset_ns; /* makes a record's time a Unix time; 0 if unknown */
-    /* Each is NULL or 0 if unknown. */
+    /* Each is null or 0 if unknown. */
     char *host, *release, *isa;
     GPtrArray *arguments; /* of perf itself */
     uint32_t cpus;
@@ -32,6 +32,6 @@ PerfFile *perf_file_new(const uint8_t *bytes, size_t size, GError **error);
 void perf_file_free(PerfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfFile, perf_file_free)
 
-/* The event that one of the kernel's records belongs to, and its time. NULL for a sample of an
+/* The event that one of the kernel's records belongs to, and its time. null for a sample of an
  * event that the file does not describe. */
 PerfEvent *perf_file_event_of(const PerfFile *file, const FileRecord *record, uint64_t *time_ns);

@@ -30,7 +30,7 @@ size_t inbox_room_bytes(const TrayShape shapes[TRAY_COUNT]) {
 }
 
 Inbox *inbox_new(Mailbox *mailbox, const TrayShape shapes[TRAY_COUNT]) {
-    Inbox *inbox = g_aligned_alloc0(1, sizeof *inbox, _Alignof(Inbox));
+    Inbox *inbox = g_aligned_alloc0(1, sizeof *inbox, alignof(Inbox));
     inbox->mailbox = mailbox;
     inbox->letters = g_array_new(false, false, sizeof(Letter));
     lay_out(mailbox, shapes);
@@ -79,7 +79,7 @@ void inbox_collect(Inbox *inbox) {
 
 const Letter *inbox_peek(const Inbox *inbox, size_t place) {
     place += inbox->taken;
-    return place < inbox->letters->len ? &g_array_index(inbox->letters, Letter, place) : NULL;
+    return place < inbox->letters->len ? &g_array_index(inbox->letters, Letter, place) : nullptr;
 }
 
 bool inbox_take(Inbox *inbox, uint64_t until_ns, Letter *letter) {

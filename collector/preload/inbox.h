@@ -25,7 +25,7 @@ typedef struct {
 
 /* Queues what has been sent. */
 void inbox_collect(Inbox *inbox);
-/* The letter `place` steps behind the oldest, or NULL. Valid until the next inbox_collect(). */
+/* The letter `place` steps behind the oldest, or null. Valid until the next inbox_collect(). */
 const Letter *inbox_peek(const Inbox *inbox, size_t place);
 /* Takes the oldest letter off the queue, unless it is later than `until_ns`. */
 bool inbox_take(Inbox *inbox, uint64_t until_ns, Letter *letter);

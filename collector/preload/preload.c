@@ -13,10 +13,10 @@
 const char *preload_obstacle(const Launch *launch) {
     if (!launch)
         return "was already running";
-    g_autofree char *folder = g_canonicalize_filename(launch->options->folder ?: ".", NULL);
+    g_autofree char *folder = g_canonicalize_filename(launch->options->folder ?: ".", nullptr);
     g_autofree char *path = g_canonicalize_filename(launch->path, folder);
     static const char *const obstacles[] = {
-        [PROGRAM_DYNAMIC] = NULL,
+        [PROGRAM_DYNAMIC] = nullptr,
         [PROGRAM_STATIC] = "is statically linked",
         [PROGRAM_FOREIGN] = "is built for another architecture or C library",
         [PROGRAM_PRIVILEGED] = "is setuid or setgid",
@@ -27,7 +27,7 @@ const char *preload_obstacle(const Launch *launch) {
 char *preload_library_path(GError **error) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
-        return NULL;
+        return nullptr;
     g_autofree char *folder = g_path_get_dirname(self);
     const char *places[] = {AGENT_LIBRARY, "../lib/ptu/" AGENT_LIBRARY};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
@@ -37,7 +37,7 @@ char *preload_library_path(GError **error) {
     }
     (void)failure(error, AGENT_LIBRARY " is neither in %s nor in ../lib/ptu: install ptu again",
                   folder);
-    return NULL;
+    return nullptr;
 }
 
 /* LD_PRELOAD has no quoting, so an awkward path is reached through a link. The link stays, for
@@ -53,20 +53,20 @@ static char *preloadable_path(const char *library, GError **error) {
         return g_steal_pointer(&link);
     (void)failure(error, "cannot link %s to %s: %s; move ptu to a path without spaces or colons",
                   link, library, g_strerror(errno));
-    return NULL;
+    return nullptr;
 }
 
 static void prepend(Launch *launch, const char *variable, const char *item) {
     const char *old = g_environ_getenv(launch->environment, variable);
     if (old && g_str_has_prefix(old, item))
         return;
-    g_autofree char *value = g_strjoin(":", item, old, NULL);
+    g_autofree char *value = g_strjoin(":", item, old, nullptr);
     launch->environment = g_environ_setenv(launch->environment, variable, value, true);
 }
 
 static bool add_library(Launch *launch, GError **error) {
     g_autofree char *library = preload_library_path(error);
-    g_autofree char *path = library ? preloadable_path(library, error) : NULL;
+    g_autofree char *path = library ? preloadable_path(library, error) : nullptr;
     if (!path)
         return false;
     /* First, so that it stands in front of a preloaded allocator and can pass calls on to it. */
@@ -77,17 +77,17 @@ static bool add_library(Launch *launch, GError **error) {
 
 void *preload_share(Launch *launch, AreaKind kind, size_t size, GError **error) {
     if (!add_library(launch, error))
-        return NULL;
+        return nullptr;
     size += sizeof(AreaHeader);
     int segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    AreaHeader *header = segment < 0 ? MAP_FAILED : shmat(segment, NULL, 0);
+    AreaHeader *header = segment < 0 ? MAP_FAILED : shmat(segment, nullptr, 0);
     int cause = errno;
     if (segment >= 0)
-        shmctl(segment, IPC_RMID, NULL);
+        shmctl(segment, IPC_RMID, nullptr);
     if (header == MAP_FAILED) {
         (void)failure(error, "cannot share %zu MB with the program: %s; see `ipcs -l`", size >> 20,
                       g_strerror(cause));
-        return NULL;
+        return nullptr;
     }
     header->token = (uint64_t)g_random_int() << 32 | g_random_int();
     header->size = size;

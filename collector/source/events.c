@@ -10,16 +10,12 @@ enum {
     IBS_PERIOD = 0x40000,     /* cycles; a multiple of 16 */
 };
 
-#define HARDWARE(name, config) \
-    { name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config }
-#define SOFTWARE(name, config) \
-    { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config }
-#define CACHE(name, cache, operation, result)                                       \
-    {                                                                               \
-        name, PERF_TYPE_HW_CACHE,                                                   \
-            PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
-                PERF_COUNT_HW_CACHE_RESULT_##result << 16                           \
-    }
+#define HARDWARE(name, config) {name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config}
+#define SOFTWARE(name, config) {name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config}
+#define CACHE(name, cache, operation, result)                                \
+    {name, PERF_TYPE_HW_CACHE,                                               \
+     PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
+         PERF_COUNT_HW_CACHE_RESULT_##result << 16}
 
 static const struct {
     const char *name;
@@ -101,9 +97,9 @@ static void add_generic(GArray *plans, const char *root, const char *name, uint3
 
 static EventPlan *add_from_sysfs(GArray *plans, Pmu pmu, const char *name, const char *terms,
                                  GError **error) {
-    struct perf_event_attr attr = {0};
+    struct perf_event_attr attr = {};
     return pmu_configure(pmu, terms, &attr, error) ? add_plan(plans, name, &attr, pmu_cpus(pmu))
-                                                   : NULL;
+                                                   : nullptr;
 }
 
 static bool add_from_libpfm(GArray *plans, const char *name) {
@@ -149,7 +145,7 @@ static bool add_event(GArray *plans, const char *root, const char *name, GError 
     if (g_strv_length(parts) == 3 && !*parts[2])
         return add_from_sysfs(plans, (Pmu){root, parts[0]}, name, parts[1], error);
     guint64 code;
-    if (name[0] == 'r' && g_ascii_string_to_unsigned(name + 1, 16, 0, UINT64_MAX, &code, NULL))
+    if (name[0] == 'r' && g_ascii_string_to_unsigned(name + 1, 16, 0, UINT64_MAX, &code, nullptr))
         return add_plan(plans, name,
                         &(struct perf_event_attr){.type = PERF_TYPE_RAW, .config = code},
                         pmu_cpus((Pmu){root, "cpu_core"}));
@@ -178,7 +174,7 @@ bool event_plans_add(GArray *plans, const char *root, const char *list, GError *
 }
 
 static EventPlan *add_precise(GArray *plans, Pmu pmu, const char *name, const char *terms) {
-    EventPlan *plan = add_from_sysfs(plans, pmu, name, terms, NULL);
+    EventPlan *plan = add_from_sysfs(plans, pmu, name, terms, nullptr);
     if (plan)
         plan->type = EVENT_MEMORY;
     return plan;
@@ -189,7 +185,7 @@ static void add_pebs(GArray *plans, Pmu pmu) {
     EventPlan *loads = add_precise(plans, pmu, "mem-loads", load_terms);
     if (loads) {
         loads->attr.precise_ip = 2;
-        loads->has_leader = pmu_configure(pmu, "mem-loads-aux", &loads->leader, NULL);
+        loads->has_leader = pmu_configure(pmu, "mem-loads-aux", &loads->leader, nullptr);
     }
     EventPlan *stores = add_precise(plans, pmu, "mem-stores", "mem-stores");
     if (stores)

@@ -5,11 +5,11 @@
 
 char *kernel_text(const char *path) {
     char *text;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? g_strstrip(text) : nullptr;
 }
 
 long kernel_setting(const char *name, long fallback) {
-    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL),
+    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, nullptr),
                     *text = kernel_text(path);
     return text ? atol(text) : fallback;
 }

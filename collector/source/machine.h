@@ -2,9 +2,8 @@
 #pragma once
 
 #include <sched.h>
-#include <stdbool.h>
 
-/* The trimmed text of a small file of /proc or /sys, or NULL. Free it. */
+/* The trimmed text of a small file of /proc or /sys, or null. Free it. */
 char *kernel_text(const char *path);
 /* A number of /proc/sys/kernel, or `fallback`. */
 long kernel_setting(const char *name, long fallback);

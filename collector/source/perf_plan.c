@@ -25,7 +25,7 @@ PerfAbilities perf_abilities(void) {
                                    try_open((struct perf_event_attr){.exclude_kernel = true})};
     if (abilities.refusal)
         return abilities;
-    abilities.kernel = !try_open((struct perf_event_attr){0});
+    abilities.kernel = !try_open((struct perf_event_attr){});
     abilities.build_ids =
         !try_open((struct perf_event_attr){.exclude_kernel = true, .build_id = true});
     abilities.lost_counts = !try_open(
@@ -152,7 +152,7 @@ GArray *perf_plan_run(const CollectOptions *options, PerfAbilities abilities,
             *frequency_hz, highest_hz);
     g_autoptr(GArray) plans = event_plans_new();
     if (!name_events(plans, options, error))
-        return NULL;
+        return nullptr;
     for (unsigned i = 0; i < plans->len;) {
         EventPlan *plan = &g_array_index(plans, EventPlan, i);
         event_plan_complete(plan, abilities, *frequency_hz);
@@ -162,7 +162,7 @@ GArray *perf_plan_run(const CollectOptions *options, PerfAbilities abilities,
                             g_strerror(cause));
             g_array_remove_index(plans, i);
         } else if (plan->type == EVENT_COUNT && !check_plan(plan, error)) {
-            return NULL;
+            return nullptr;
         } else {
             i++;
         }

@@ -101,7 +101,7 @@ static void read_user_state(Parse *parse, Snapshot *user) {
     uint64_t abi = optional(parse, cursor, PERF_SAMPLE_REGS_USER),
              mask = parse->attr->sample_regs_user;
     const uint8_t *values =
-        abi ? take_array(cursor, __builtin_popcountll(mask), sizeof(uint64_t)) : NULL;
+        abi ? take_array(cursor, __builtin_popcountll(mask), sizeof(uint64_t)) : nullptr;
     if (values && abi == PERF_SAMPLE_REGS_ABI_64)
         user->registers = registers_from_perf(mask, values);
     uint64_t room = optional(parse, cursor, PERF_SAMPLE_STACK_USER);

@@ -22,16 +22,16 @@ int perf_event_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_
 }
 
 PerfRing *perf_ring_new(int fd, size_t size) {
-    uint8_t *pages = mmap(NULL, PAGE_BYTES + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    uint8_t *pages = mmap(nullptr, PAGE_BYTES + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (pages == MAP_FAILED)
-        return NULL;
+        return nullptr;
     PerfRing *ring = g_new(PerfRing, 1);
     *ring = (PerfRing){.control = (void *)pages, .data = pages + PAGE_BYTES, .size = size};
     return ring;
 }
 
 PerfRing *perf_ring_new_at_most(int fd, size_t size) {
-    PerfRing *ring = NULL;
+    PerfRing *ring = nullptr;
     for (; !ring && size >= PAGE_BYTES; size /= 2)
         ring = perf_ring_new(fd, size);
     return ring;
@@ -51,7 +51,7 @@ const struct perf_event_header *perf_ring_peek(PerfRing *ring) {
     if (ring->tail == ring->head)
         ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     if (ring->tail == ring->head)
-        return NULL;
+        return nullptr;
     /* Records are multiples of 8 bytes, so a header itself never wraps. */
     size_t at = ring->tail & (ring->size - 1), before_end = ring->size - at;
     const struct perf_event_header *header = (const void *)(ring->data + at);
@@ -68,6 +68,6 @@ const struct perf_event_header *perf_ring_peek(PerfRing *ring) {
  * read of the record. */
 void perf_ring_pop(PerfRing *ring) {
     ring->tail += ring->current->size;
-    ring->current = NULL;
+    ring->current = nullptr;
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }

@@ -166,7 +166,7 @@ static bool follow_thread(PerfSet *set, const GArray *plans, pid_t tid, bool run
 
 /* A thread that starts meanwhile may or may not inherit its events, so it gets its own as well. */
 static bool follow_process(PerfSet *set, const GArray *plans, pid_t pid, GError **error) {
-    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) followed = g_hash_table_new(nullptr, nullptr);
     for (unsigned round = 0, before = -1;
          round < ATTACH_ROUNDS && before != g_hash_table_size(followed); round++) {
         before = g_hash_table_size(followed);
@@ -185,7 +185,7 @@ PerfSet *perf_set_new(const GArray *plans, pid_t pid, bool running, GError **err
     for (size_t ring_size = LARGEST_RING;; ring_size /= 2) {
         uint64_t locked;
         g_autoptr(PerfSet) set = lay_out(pid, ring_size, &locked);
-        g_autoptr(GError) problem = NULL;
+        g_autoptr(GError) problem = nullptr;
         if (!is_fair(set, ring_size, locked))
             continue;
         if (running ? follow_process(set, plans, pid, &problem)
@@ -193,7 +193,7 @@ PerfSet *perf_set_new(const GArray *plans, pid_t pid, bool running, GError **err
             return g_steal_pointer(&set);
         if (problem->domain != SOURCE_ERROR || ring_size == SMALLEST_RING) {
             g_propagate_error(error, g_steal_pointer(&problem));
-            return NULL;
+            return nullptr;
         }
     }
 }

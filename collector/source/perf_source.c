@@ -11,9 +11,9 @@
 #include "common/clock.h"
 #include "common/error.h"
 
-#define KERNEL_START (UINT64_C(1) << 63)
-#define MILLION 1000000
-#define SHORTEST_PACE_NS (8 * MILLISECOND_NS)
+constexpr uint64_t KERNEL_START = UINT64_C(1) << 63;
+constexpr int MILLION = 1'000'000;
+constexpr uint64_t SHORTEST_PACE_NS = 8 * MILLISECOND_NS;
 
 /* A ring's oldest record. */
 typedef struct {
@@ -83,7 +83,7 @@ static void deliver(PerfSource *perf, const RingHead *head,
 
 static bool read_head(const PerfSource *perf, RingHead *head, uint64_t until_ns) {
     const struct perf_event_header *header =
-        head->ring->ring ? perf_ring_peek(head->ring->ring) : NULL;
+        head->ring->ring ? perf_ring_peek(head->ring->ring) : nullptr;
     /* All plans put the time and the id in the same places. */
     if (header)
         perf_record_peek(&plan_at(perf, 0)->attr, header, header->size, &head->time_ns, &head->id);
@@ -152,7 +152,7 @@ static void account(Source *source) {
         const PerfCounter *counter = &g_array_index(perf->set->counters, PerfCounter, i);
         struct {
             uint64_t count, running_ns, lost;
-        } values = {0};
+        } values = {};
         if (counter->plan < 0 || read(counter->fd, &values, sizeof values) < 0)
             continue;
         counted_ns += counter->plan ? 0 : values.count;
@@ -197,7 +197,7 @@ static bool start(Source *source, pid_t pid, GError **error) {
         return false;
     source->wake_fd = perf->set->epoll_fd;
     perf->heads = g_new0(RingHead, perf->set->rings->len);
-    perf->first_ids = running ? g_hash_table_new(NULL, NULL) : NULL;
+    perf->first_ids = running ? g_hash_table_new(nullptr, nullptr) : nullptr;
     for (unsigned i = 0; i < perf->set->counters->len; i++) {
         const PerfCounter *counter = &g_array_index(perf->set->counters, PerfCounter, i);
         if (counter->plan > 0)
@@ -236,7 +236,7 @@ Source *perf_source_new(Recorder *recorder, GError **error) {
     unsigned frequency_hz;
     GArray *plans = perf_plan_run(recorder->options, abilities, experiment, &frequency_hz, error);
     if (!plans)
-        return NULL;
+        return nullptr;
     PerfSource *perf = g_new(PerfSource, 1);
     *perf = (PerfSource){
         .source = {start, drain, set_paused, account, perf_source_free, .wake_fd = -1,
@@ -244,7 +244,7 @@ Source *perf_source_new(Recorder *recorder, GError **error) {
         .recorder = recorder,
         .plans = plans,
         .events = g_new(Id, plans->len),
-        .plan_by_id = g_hash_table_new(NULL, NULL),
+        .plan_by_id = g_hash_table_new(nullptr, nullptr),
     };
     Run *run = recorder_run(recorder);
     run->source = experiment_add_string(experiment, "perf_event");

@@ -6,9 +6,9 @@
 #include "collector/source/machine.h"
 #include "common/error.h"
 
-/* The trimmed text of its file `folder`/`name`, or NULL. */
+/* The trimmed text of its file `folder`/`name`, or null. */
 static char *pmu_read(Pmu pmu, const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(pmu.root, pmu.name, folder, name, NULL);
+    g_autofree char *path = g_build_filename(pmu.root, pmu.name, folder, name, nullptr);
     return kernel_text(path);
 }
 
@@ -32,7 +32,7 @@ static bool deposit(const char *format, uint64_t value, struct perf_event_attr *
     __u64 *word = g_str_has_prefix(format, "config:")    ? &attr->config
                   : g_str_has_prefix(format, "config1:") ? &attr->config1
                   : g_str_has_prefix(format, "config2:") ? &attr->config2
-                                                         : NULL;
+                                                         : nullptr;
     if (!word)
         return false;
     const char *bits = strchr(format, ':') + 1;
@@ -44,10 +44,10 @@ static bool deposit(const char *format, uint64_t value, struct perf_event_attr *
 
 static bool apply_term(Pmu pmu, const char *term, struct perf_event_attr *attr, GError **error) {
     g_auto(GStrv) pair = g_strsplit(term, "=", 2);
-    g_autofree char *format = pair[0] ? pmu_read(pmu, "format", pair[0]) : NULL;
+    g_autofree char *format = pair[0] ? pmu_read(pmu, "format", pair[0]) : nullptr;
     if (!format)
         return failure(error, "the PMU %s has no event or term `%s`", pmu.name, term);
-    char *end = NULL;
+    char *end = nullptr;
     uint64_t value = pair[1] ? g_ascii_strtoull(pair[1], &end, 0) : 1;
     if ((end && (*end || end == pair[1])) || !deposit(format, value, attr))
         return failure(error, "`%s` does not fit the PMU %s, whose format for it is %s", term,

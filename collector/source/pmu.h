@@ -4,7 +4,6 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <stdbool.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 

@@ -15,9 +15,9 @@ bool proc_scan_maps(pid_t pid, uint64_t time_ns, RawHandler *handler, void *cont
 /* The same from the text of a `maps` file, which it changes. */
 void proc_parse_maps(char *text, pid_t pid, uint64_t time_ns, RawHandler *handler, void *context);
 
-/* The contents of /proc/PID/`name`, or NULL. `size` may be NULL. */
+/* The contents of /proc/PID/`name`, or null. `size` may be null. */
 char *proc_read(pid_t pid, const char *name, size_t *size);
-/* Its arguments; NULL if it is gone. */
+/* Its arguments; null if it is gone. */
 GStrv proc_arguments(pid_t pid);
 /* A field of /proc/PID/status, such as "PPid"; 0 if the process is gone. */
 uint64_t proc_status_number(pid_t pid, const char *field, unsigned base);

@@ -21,7 +21,7 @@ struct Source {
     void (*free)(Source *source);
     int wake_fd;      /* readable when a drain is due before the next tick; -1 if there is none */
     uint64_t wake_ns; /* when one is due whatever `wake_fd` says; 0 if the next tick will do */
-    /* Stops or resumes the records of context switches; NULL if there are none. */
+    /* Stops or resumes the records of context switches; null if there are none. */
     void (*set_switches)(Source *source, bool wanted);
 };
 

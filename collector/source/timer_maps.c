@@ -7,7 +7,7 @@
 /* Following a heap that grows all the time may take one part in this many of the time. */
 enum { READING_SHARE = 300 };
 /* That share of so much time may be taken at once, as a program that loads its libraries needs. */
-#define SAVINGS_NS SECOND_NS
+constexpr uint64_t SAVINGS_NS = SECOND_NS;
 
 char *timer_message_text(const Letter *letter) {
     const TextMessage *message = letter->whole;
@@ -16,7 +16,7 @@ char *timer_message_text(const Letter *letter) {
 
 static const Mapping *find_mapping(Recorder *recorder, pid_t pid, uint64_t address) {
     const LiveThread *leader = tasks_find(recorder->tasks, pid);
-    return leader ? address_space_find(leader->process->space, address) : NULL;
+    return leader ? address_space_find(leader->process->space, address) : nullptr;
 }
 
 static void add_if_new(void *recorder, const RawRecord *record) {
@@ -61,12 +61,12 @@ void timer_maps_update(TimerMaps *maps, Recorder *recorder, Inbox *inbox, const 
         return;
     /* By the thread, since the main one may have ended and then shows no memory. */
     uint64_t now_ns = clock_now_ns();
-    g_autofree char *sizes = proc_read(sample->tid, "statm", NULL);
+    g_autofree char *sizes = proc_read(sample->tid, "statm", nullptr);
     pid_t reader = sizes ? sample->tid : sample->pid;
-    uint64_t size_pages = sizes ? g_ascii_strtoull(sizes, NULL, 10) : UINT64_MAX;
+    uint64_t size_pages = sizes ? g_ascii_strtoull(sizes, nullptr, 10) : UINT64_MAX;
     bool wanted = lost || !maps->size_pages ||
                   (size_pages != maps->size_pages && now_ns >= maps->rest_until_ns);
-    g_autofree char *text = wanted ? proc_read(reader, "maps", NULL) : NULL;
+    g_autofree char *text = wanted ? proc_read(reader, "maps", nullptr) : nullptr;
     uint64_t reading_ns = clock_now_ns() - now_ns;
     inbox_collect(inbox);
     if (use_next_list(maps, recorder, inbox, sample))

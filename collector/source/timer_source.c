@@ -8,7 +8,7 @@
 #include "common/clock.h"
 #include "common/error.h"
 
-#define SWEEP_PERIOD_NS (100 * MILLISECOND_NS)
+constexpr uint64_t SWEEP_PERIOD_NS = 100 * MILLISECOND_NS;
 enum { MOST_UNFOLLOWED_NOTES = 3 };
 
 typedef struct {
@@ -55,7 +55,7 @@ static void add_task(TimerSource *timer, const Letter *letter) {
         timer->loading_ns += timer->area->paused ? 0 : message->cpu_ns;
     }
     if (kind == TIMER_EXEC)
-        *maps = (TimerMaps){0};
+        *maps = (TimerMaps){};
     g_autofree char *name = g_strndup(message->name, sizeof message->name);
     RawRecord naming = record_at(timer, RAW_NAME, &letter->header);
     naming.name.text = name;
@@ -168,8 +168,7 @@ static void drain(Source *source, uint64_t until_ns) {
 }
 
 /* The agent starts the timers. */
-static bool start(Source *source G_GNUC_UNUSED, pid_t pid G_GNUC_UNUSED,
-                  GError **error G_GNUC_UNUSED) {
+static bool start(Source *, pid_t, GError **) {
     return true;
 }
 
@@ -228,7 +227,7 @@ Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error) {
     TimerArea *area =
         preload_share(launch, AREA_TIMER, sizeof *area + inbox_room_bytes(shapes), error);
     if (!area)
-        return NULL;
+        return nullptr;
     Experiment *experiment = recorder->experiment;
     Run *run = recorder_run(recorder);
     set_frequency(recorder, area);
@@ -242,8 +241,8 @@ Source *timer_source_new(Recorder *recorder, Launch *launch, GError **error) {
         .area = area,
         .inbox = inbox_new(&area->mailbox, shapes),
         .event = experiment_add_event(experiment, event),
-        .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .unfollowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .processes = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+        .unfollowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
     };
     return &timer->source;
 }

@@ -65,7 +65,7 @@ static WatchedFunction *watch_function(Strides *strides, const FlowGraph *graph)
 static void find_open_steps(WatchedLoop *loop, const FlowGraph *graph, const LoopNest *nest,
                             uint32_t number) {
     g_autoptr(Induction) induction = induction_new(graph, nest, number);
-    OpenStep steps[MAX_STEPS] = {0};
+    OpenStep steps[MAX_STEPS] = {};
     for (uint32_t i = 0; induction && i < induction->stream_count; i++) {
         const Stream *stream = &induction->streams[i];
         bool known = formula_is_constant(induction->turn->formulas, stream->step);
@@ -123,8 +123,8 @@ static void count_value(Experiment *experiment, Id module, OpenStep *step, int64
     experiment_amend_access_step(experiment, *record)->samples++;
 }
 
-static bool strides_sample(void *state, LiveThread *thread, const RawRecord *record,
-                           Sample *sample G_GNUC_UNUSED, uint64_t *leaf G_GNUC_UNUSED) {
+static bool strides_sample(void *state, LiveThread *thread, const RawRecord *record, Sample *,
+                           uint64_t *) {
     Strides *strides = state;
     Recorder *recorder = strides->recorder;
     const Registers *registers = &record->sample.user.registers;
@@ -157,12 +157,11 @@ static bool strides_sample(void *state, LiveThread *thread, const RawRecord *rec
     return true;
 }
 
-static void *strides_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
-                            GError **error G_GNUC_UNUSED) {
+static void *strides_create(Recorder *recorder, Launch *, GError **) {
     Strides *strides = g_new(Strides, 1);
     strides->recorder = recorder;
     strides->functions =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)watched_function_free);
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)watched_function_free);
     return strides;
 }
 

@@ -4,16 +4,16 @@
 #include "collector/unwind/sightings.h"
 #include "common/clock.h"
 
-#define MEMORY_NS (3 * SECOND_NS) /* for how long evidence is kept */
+constexpr uint64_t MEMORY_NS = 3 * SECOND_NS; /* for how long evidence is kept */
 /* Samples of a thread that are no further apart than this are neighbours. */
-#define NEIGHBOUR_NS (8 * MILLISECOND_NS)
+constexpr uint64_t NEIGHBOUR_NS = 8 * MILLISECOND_NS;
 /* The mean time between looks; and once the callers have long been the same. */
-#define LOOK_INTERVAL_NS (2 * MILLISECOND_NS)
-#define STEADY_INTERVAL_NS (8 * MILLISECOND_NS)
+constexpr uint64_t LOOK_INTERVAL_NS = 2 * MILLISECOND_NS;
+constexpr uint64_t STEADY_INTERVAL_NS = 8 * MILLISECOND_NS;
 /* A prompt look comes up to this long after the sample that is expected. */
-#define PROMPT_JITTER_NS (40 * MICROSECOND_NS)
+constexpr uint64_t PROMPT_JITTER_NS = 40 * MICROSECOND_NS;
 /* Looks stay prompt for this long after a sample that needed it. */
-#define PROMPT_FOR_NS (50 * MILLISECOND_NS)
+constexpr uint64_t PROMPT_FOR_NS = 50 * MILLISECOND_NS;
 
 enum {
     DEEP_FRAMES = 16, /* a frame with this many below it outlives them by far */

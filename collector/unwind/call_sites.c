@@ -21,7 +21,7 @@ struct CallSites {
 CallSites *call_sites_new(Rules *rules) {
     CallSites *sites = g_new(CallSites, 1);
     sites->rules = rules;
-    sites->reaches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sites->reaches = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     return sites;
 }
 
@@ -63,11 +63,11 @@ static void reach_add(Reach *reach, Binary *binary, uint64_t address) {
 /* Adds where a call or jump leads. What goes through the PLT may be the module's own. */
 static void reach_follow(Reach *reach, Rules *rules, Binary *binary, const Outline *transfer) {
     Plt *plt = rules_plt(rules, binary);
-    const char *name = NULL;
+    const char *name = nullptr;
     AddressRange stub;
     Symbol own;
     if (transfer->flow == FLOW_INDIRECT_CALL || transfer->flow == FLOW_INDIRECT_JUMP) {
-        name = transfer->target ? plt_slot_target(plt, transfer->target) : NULL;
+        name = transfer->target ? plt_slot_target(plt, transfer->target) : nullptr;
     } else if (!plt_find_stub(plt, transfer->target, &stub, &name)) {
         reach_add(reach, binary, transfer->target);
         return;
@@ -75,7 +75,7 @@ static void reach_follow(Reach *reach, Rules *rules, Binary *binary, const Outli
     reach->elsewhere = true;
     if (!name)
         reach->any = true;
-    else if (symbols_find_named(binary_symbols(binary), name, &(Symbol){0}, &own))
+    else if (symbols_find_named(binary_symbols(binary), name, &(Symbol){}, &own))
         reach_add(reach, binary, own.range.start);
 }
 

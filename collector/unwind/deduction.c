@@ -16,7 +16,7 @@ typedef struct {
 
 struct Deductions {
     Graphs *graphs;
-    GHashTable *by_graph; /* a Deduced, or NULL if there is no proof */
+    GHashTable *by_graph; /* a Deduced, or null if there is no proof */
 };
 
 static void deduced_free(Deduced *deduced) {
@@ -31,7 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deduced, deduced_free)
 Deductions *deductions_new(void) {
     Deductions *deductions = g_new(Deductions, 1);
     deductions->graphs = graphs_new();
-    deductions->by_graph = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)deduced_free);
+    deductions->by_graph =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)deduced_free);
     return deductions;
 }
 
@@ -169,11 +170,12 @@ static Deduced *deduce(const FlowGraph *graph) {
             if (!after[*from])
                 after[queue[queued++] = *from] = first;
             else if (frames_conflict(caller_at(deduced, after[*from]), caller_at(deduced, first)))
-                return NULL;
+                return nullptr;
         }
     }
     uint32_t entry = deduced->before[graph->blocks[graph->entry].first];
-    return entry && begins_as_called(caller_at(deduced, entry)) ? g_steal_pointer(&deduced) : NULL;
+    return entry && begins_as_called(caller_at(deduced, entry)) ? g_steal_pointer(&deduced)
+                                                                : nullptr;
 }
 
 bool deductions_fill(Deductions *deductions, Rule *rule) {
@@ -181,10 +183,10 @@ bool deductions_fill(Deductions *deductions, Rule *rule) {
     if (!graph)
         return false;
     Deduced *deduced;
-    if (!g_hash_table_lookup_extended(deductions->by_graph, graph, NULL, (void **)&deduced))
+    if (!g_hash_table_lookup_extended(deductions->by_graph, graph, nullptr, (void **)&deduced))
         g_hash_table_insert(deductions->by_graph, (void *)graph, deduced = deduce(graph));
     uint32_t index = deduced ? deduced->before[flow_graph_find(graph, rule->address)] : 0;
-    const Caller *caller = index ? caller_at(deduced, index) : NULL;
+    const Caller *caller = index ? caller_at(deduced, index) : nullptr;
     if (!caller || caller->of[REGISTER_SP].base == OPERAND_NONE)
         return false;
     rule->cfa = caller->of[REGISTER_SP];

@@ -62,17 +62,14 @@ static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
     return step->found ? 0 : -UNW_EINVAL;
 }
 
-static void release_procedure(unw_addr_space_t space G_GNUC_UNUSED,
-                              unw_proc_info_t *procedure G_GNUC_UNUSED,
-                              void *context G_GNUC_UNUSED) {}
+static void release_procedure(unw_addr_space_t, unw_proc_info_t *, void *) {}
 
-static int find_generated_code(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t *list G_GNUC_UNUSED,
-                               void *context G_GNUC_UNUSED) {
+static int find_generated_code(unw_addr_space_t, unw_word_t *, void *) {
     return -UNW_ENOINFO;
 }
 
-static int read_word(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, unw_word_t *word,
-                     int write, void *context) {
+static int read_word(unw_addr_space_t, unw_word_t address, unw_word_t *word, int write,
+                     void *context) {
     Step *step = context;
     if (write)
         return -UNW_EINVAL;
@@ -90,8 +87,8 @@ static int read_word(unw_addr_space_t space G_GNUC_UNUSED, unw_word_t address, u
 }
 
 /* libunwind numbers registers as DWARF does. */
-static int read_register(unw_addr_space_t space G_GNUC_UNUSED, unw_regnum_t number,
-                         unw_word_t *value, int write, void *context) {
+static int read_register(unw_addr_space_t, unw_regnum_t number, unw_word_t *value, int write,
+                         void *context) {
     const Step *step = context;
     if (write || !registers_has(&step->registers, number))
         return -UNW_EBADREG;
@@ -129,7 +126,7 @@ StepResult expressions_step(Expressions *expressions, const Mapping *mapping, ui
     if (unw_init_remote(&cursor, expressions->space, &step) < 0 || unw_step(&cursor) < 0 ||
         !step.found)
         return step.unreadable ? STEP_UNREADABLE : STEP_UNKNOWN;
-    *registers = (Registers){0};
+    *registers = (Registers){};
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         unw_word_t value;
         if (!unw_get_reg(&cursor, number, &value))

@@ -2,7 +2,7 @@
 
 #include "common/isa/instruction.h"
 
-#define VARIES UINT64_MAX
+constexpr uint64_t VARIES = UINT64_MAX;
 
 struct FrameSizes {
     GHashTable *known; /* Rule → bytes */
@@ -10,7 +10,7 @@ struct FrameSizes {
 
 FrameSizes *frame_sizes_new(void) {
     FrameSizes *sizes = g_new(FrameSizes, 1);
-    sizes->known = g_hash_table_new(NULL, NULL);
+    sizes->known = g_hash_table_new(nullptr, nullptr);
     return sizes;
 }
 
@@ -54,7 +54,7 @@ static uint64_t measure(Binary *binary, uint64_t function) {
 
 bool frame_sizes_find(FrameSizes *sizes, const Rule *rule, uint64_t *bytes) {
     void *value;
-    if (!g_hash_table_lookup_extended(sizes->known, rule, NULL, &value)) {
+    if (!g_hash_table_lookup_extended(sizes->known, rule, nullptr, &value)) {
         value = GSIZE_TO_POINTER(measure(rule->binary, rule->function));
         g_hash_table_insert(sizes->known, (void *)rule, value);
     }

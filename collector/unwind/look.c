@@ -42,7 +42,7 @@ static LookResult compare_marks(const Marks *marks, Memory *memory) {
 LookResult look_above(Walker *walker, CallSites *sites, const LiveThread *thread,
                       const Frame *frame, Position position, const Marks *marks, Walk *walk) {
     LiveMemory live;
-    Memory *memory = live_memory_open(&live, thread, &(Snapshot){0});
+    Memory *memory = live_memory_open(&live, thread, &(Snapshot){});
     LookResult result = compare_marks(marks, memory);
     if (result == LOOK_FAILED)
         return result;

@@ -1,7 +1,6 @@
 /* The stack memory that a walk reads: a window of bytes, which a callback may move. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -9,7 +8,7 @@ typedef struct Memory Memory;
 struct Memory {
     const uint8_t *bytes;
     uint64_t start, size;
-    /* Moves the window onto the word at `address`, if it can. NULL if there is nothing more. */
+    /* Moves the window onto the word at `address`, if it can. null if there is nothing more. */
     void (*move)(Memory *memory, uint64_t address);
 };
 

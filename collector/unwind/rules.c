@@ -42,9 +42,9 @@ static gboolean rule_equal(const void *a, const void *b) {
 Rules *rules_new(Experiment *experiment) {
     Rules *rules = g_new0(Rules, 1);
     rules->experiment = experiment;
-    rules->all = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
+    rules->all = g_hash_table_new_full(rule_hash, rule_equal, g_free, nullptr);
     rules->deductions = deductions_new();
-    rules->plts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)plt_free);
+    rules->plts = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)plt_free);
     return rules;
 }
 
@@ -97,7 +97,7 @@ static bool term_from_expression(const Dwarf_Op *ops, size_t count, bool load, T
 static RuleKind read_frame(Dwarf_Frame *frame, Rule *rule) {
     Dwarf_Op scratch[3], *ops;
     size_t count;
-    if (dwarf_frame_info(frame, NULL, NULL, &rule->signal) != REGISTER_PC ||
+    if (dwarf_frame_info(frame, nullptr, nullptr, &rule->signal) != REGISTER_PC ||
         dwarf_frame_register(frame, REGISTER_PC, scratch, &ops, &count))
         return RULE_NONE;
     if (!count)
@@ -124,7 +124,7 @@ static RuleKind read_frame(Dwarf_Frame *frame, Rule *rule) {
 
 static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address) {
     Dwarf_Frame *frame;
-    return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
+    return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : nullptr;
 }
 
 static bool is_loader_entry(const Mapping *mapping, uint64_t address) {

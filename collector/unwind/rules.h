@@ -30,7 +30,7 @@ typedef struct {
     Id module;
     Id location;       /* 0 until rules_location() */
     uint64_t function; /* where the code around `address` begins */
-    Binary *binary;    /* of `module`, or NULL */
+    Binary *binary;    /* of `module`, or null */
     uint8_t kind;
     bool signal; /* the kernel made this frame: its caller was interrupted, and made no call */
     /* A return to the next address follows no call: it is into a signal's trampoline, or to the

@@ -4,9 +4,9 @@
 #include "common/clock.h"
 
 /* Sightings further apart than this say nothing of the time between them. */
-#define GAP_LIMIT_NS (16 * MILLISECOND_NS)
+constexpr uint64_t GAP_LIMIT_NS = 16 * MILLISECOND_NS;
 /* How far from a sighting a frame that only ever had one chain of callers is taken to have it. */
-#define NEAR_NS (100 * MILLISECOND_NS)
+constexpr uint64_t NEAR_NS = 100 * MILLISECOND_NS;
 
 enum {
     /* Spans are not added beyond this, which bounds the memory for one thread. */
@@ -66,7 +66,7 @@ static void history_free(void *data) {
 
 Sightings *sightings_new(void) {
     Sightings *sightings = g_new0(Sightings, 1);
-    sightings->histories = g_hash_table_new_full(frame_hash, frame_equal, history_free, NULL);
+    sightings->histories = g_hash_table_new_full(frame_hash, frame_equal, history_free, nullptr);
     sightings->trail = g_ptr_array_new();
     return sightings;
 }
@@ -114,7 +114,7 @@ void sightings_add(Sightings *sightings, const Path *path, const Frame *frames, 
             history = g_hash_table_lookup(sightings->histories, frame);
         if (!history && sightings->span_count < SPAN_LIMIT) {
             history = g_new(History, 1);
-            *history = (History){.frame = *frame, .newest = {callers, time_ns, time_ns, NULL}};
+            *history = (History){.frame = *frame, .newest = {callers, time_ns, time_ns, nullptr}};
             g_hash_table_add(sightings->histories, history);
             sightings->span_count++;
         }
@@ -129,7 +129,7 @@ void sightings_expire(Sightings *sightings, uint64_t time_ns) {
     sightings->span_count = 0;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, sightings->histories);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+    for (void *key; g_hash_table_iter_next(&iterator, &key, nullptr);) {
         Span *span = &((History *)key)->newest;
         if (span->last_ns < time_ns) {
             g_hash_table_iter_remove(&iterator);
@@ -145,7 +145,7 @@ void sightings_expire(Sightings *sightings, uint64_t time_ns) {
 Familiarity sightings_familiarity(const Sightings *sightings, const Frame *frame) {
     const History *history = g_hash_table_lookup(sightings->histories, frame);
     if (!history)
-        return (Familiarity){0};
+        return (Familiarity){};
     return (Familiarity){history->streak, history->streak < history->count,
                          history->swings >= ALTERNATING_SWINGS, history->newest.last_ns};
 }
@@ -158,7 +158,7 @@ Judgement sightings_judge(const Sightings *sightings, const Frame *frame, bool d
     if ((!deep && history->count < SHALLOW_SIGHTINGS_NEEDED) ||
         history->blips > history->count / SIGHTINGS_PER_BLIP)
         return CALLERS_IN_DOUBT;
-    const Span *before = &history->newest, *after = NULL;
+    const Span *before = &history->newest, *after = nullptr;
     for (; before && before->first_ns > time_ns; before = before->older)
         after = before;
     *callers = (before ? before : after)->callers;

@@ -9,14 +9,14 @@
 #include "common/clock.h"
 
 /* A sample is held for at least this long, so that there is evidence from after it as well. */
-#define HOLD_NS (400 * MILLISECOND_NS)
+constexpr uint64_t HOLD_NS = 400 * MILLISECOND_NS;
 
 /* Beyond this, samples are settled early. */
 enum { HELD_BYTES_LIMIT = 64 << 20 };
 
 /* Reading live memory may take this share of a CPU, and may borrow on so much of the future. */
 enum { LOOK_PERCENT_A_THREAD = 4, LOOK_PERCENT_LIMIT = 25 };
-#define LOOK_CREDIT_NS (2 * SECOND_NS)
+constexpr uint64_t LOOK_CREDIT_NS = 2 * SECOND_NS;
 
 struct Unwinder {
     BacklogTools tools;
@@ -44,8 +44,9 @@ Unwinder *unwinder_new(Experiment *experiment, bool live) {
                                      .random = g_rand_new_with_seed(clock_now_ns())};
     unwinder->frame_sizes = frame_sizes_new();
     unwinder->live = live;
-    unwinder->paths = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)path_free);
-    unwinder->backlogs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)backlog_free);
+    unwinder->paths = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)path_free);
+    unwinder->backlogs =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)backlog_free);
     unwinder->leaves = g_array_sized_new(false, false, sizeof(Id), 1);
     return unwinder;
 }
@@ -69,7 +70,7 @@ static Chain chain_part(const RawSample *raw, uint64_t context) {
     while (start < raw->chain_length && raw->chain[start] != context)
         start++;
     if (start++ == raw->chain_length)
-        return (Chain){0};
+        return (Chain){};
     size_t end = start;
     while (end < raw->chain_length && raw->chain[end] < PERF_CONTEXT_MAX)
         end++;
@@ -101,7 +102,7 @@ static void add_kernel_leaves(Unwinder *unwinder, AddressSpace *kernel, const Ra
 static void settle_all(Unwinder *unwinder, uint64_t time_ns) {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
-    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);)
+    for (void *backlog; g_hash_table_iter_next(&iterator, nullptr, &backlog);)
         backlog_settle(backlog, time_ns);
 }
 
@@ -156,7 +157,7 @@ static Id intern_walk(Unwinder *unwinder, LiveThread *thread, Walk walk) {
 
 /* The frame pointer of the last frame, if the walk broke there for want of it. */
 static bool infer_frame_pointer(Unwinder *unwinder, Walk walk, const Position *end, uint64_t *fp) {
-    const Rule *rule = walk.count ? walk.frames[walk.count - 1].rule : NULL;
+    const Rule *rule = walk.count ? walk.frames[walk.count - 1].rule : nullptr;
     uint64_t bytes;
     if (!rule || rule->kind != RULE_SIMPLE || rule->cfa.base != REGISTER_FP ||
         registers_has(&end->registers, REGISTER_FP) ||
@@ -209,7 +210,7 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
     uint64_t next_ns = NEVER_NS, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
-    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);) {
+    for (void *backlog; g_hash_table_iter_next(&iterator, nullptr, &backlog);) {
         uint64_t due_ns = backlog_look(backlog, now_ns);
         next_ns = MIN(next_ns, due_ns);
     }
@@ -223,7 +224,7 @@ void unwinder_flush(Unwinder *unwinder, uint64_t now_ns, bool last) {
     settle_all(unwinder, last ? NEVER_NS : now_ns - MIN(now_ns, HOLD_NS));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
-    for (void *backlog; g_hash_table_iter_next(&iterator, NULL, &backlog);)
+    for (void *backlog; g_hash_table_iter_next(&iterator, nullptr, &backlog);)
         if (!backlog_expire(backlog, now_ns))
             g_hash_table_iter_remove(&iterator);
 }

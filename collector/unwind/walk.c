@@ -29,7 +29,7 @@ static inline const Mapping *find_code(Walker *walker, AddressSpace *space, uint
     if (mapping && address >= mapping->start && address < mapping->end)
         return mapping;
     mapping = address_space_find(space, address);
-    return walker->mapping = mapping && mapping->executable ? mapping : NULL;
+    return walker->mapping = mapping && mapping->executable ? mapping : nullptr;
 }
 
 /* Puts `position` where it would be had the function not been patched. */
@@ -41,7 +41,7 @@ static void leave_detour(const Mapping *mapping, Position *position) {
     position->returning = false;
 }
 
-/* NULL if the position is not in code. */
+/* null if the position is not in code. */
 static inline Rule *find_rule(Walker *walker, AddressSpace *space, Position *position) {
     const uint64_t *pc = &position->registers.value[REGISTER_PC];
     const Mapping *mapping = find_code(walker, space, *pc - position->returning);
@@ -50,7 +50,7 @@ static inline Rule *find_rule(Walker *walker, AddressSpace *space, Position *pos
         mapping = find_code(walker, space, *pc);
     }
     if (!mapping)
-        return NULL;
+        return nullptr;
     Rule *rule = rules_find(walker->rules, mapping, *pc - position->returning);
     if (position->returning && rule->uncalled)
         rule = rules_find(walker->rules, mapping, *pc);
@@ -109,7 +109,7 @@ static StepResult step_by_expression(Walker *walker, Frame *frame, Memory *memor
 Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position) {
     Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
     Registers *registers = &position->registers;
-    walker->mapping = NULL;
+    walker->mapping = nullptr;
     while (walk.count < FRAME_LIMIT && registers_has(registers, REGISTER_PC)) {
         Rule *rule = find_rule(walker, space, position);
         if (!rule)
@@ -138,7 +138,7 @@ Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *
 
 Walk walker_follow(Walker *walker, AddressSpace *space, const uint64_t *addresses, size_t count) {
     Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
-    walker->mapping = NULL;
+    walker->mapping = nullptr;
     while (walk.count < MIN(count, FRAME_LIMIT) && walk.end != WALK_WHOLE) {
         Position position = {.returning = walk.count > 0};
         registers_set(&position.registers, REGISTER_PC, addresses[walk.count]);

@@ -2,14 +2,14 @@
 
 #include "common/clock.h"
 
-#define SHORTEST_SLICE_NS (8 * MILLISECOND_NS)
-#define SHORTEST_WHOLE_WAIT_NS (250 * MICROSECOND_NS)
-#define FIRST_CLASS_NS (64 * MICROSECOND_NS)
-#define BRIEF_WAIT_NS (100 * MILLISECOND_NS)
-#define LONGEST_PACED_NS (60 * SECOND_NS)
-#define PACE_NS (100 * MILLISECOND_NS)
+constexpr uint64_t SHORTEST_SLICE_NS = 8 * MILLISECOND_NS;
+constexpr uint64_t SHORTEST_WHOLE_WAIT_NS = 250 * MICROSECOND_NS;
+constexpr uint64_t FIRST_CLASS_NS = 64 * MICROSECOND_NS;
+constexpr uint64_t BRIEF_WAIT_NS = 100 * MILLISECOND_NS;
+constexpr uint64_t LONGEST_PACED_NS = 60 * SECOND_NS;
+constexpr uint64_t PACE_NS = 100 * MILLISECOND_NS;
 /* The longest scheduler tick in common use: the lag of counters, and of CPU timers. */
-#define TICK_NS (4 * MILLISECOND_NS)
+constexpr uint64_t TICK_NS = 4 * MILLISECOND_NS;
 enum { RECORDS_PER_PACE = 60, DISTRUST = 30 };
 
 LedgerBook ledger_book(Experiment *experiment) {
@@ -125,7 +125,7 @@ static void judge_pending(Ledger *ledger, uint64_t now_ns) {
         ledger->place = *pending;
         ledger->state = LEDGER_BLOCKED;
     }
-    ledger->pending = (Sighting){0};
+    ledger->pending = (Sighting){};
 }
 
 static void end_wait(Ledger *ledger, uint64_t now_ns) {
@@ -145,7 +145,7 @@ static void end_wait(Ledger *ledger, uint64_t now_ns) {
         if (whole || now_ns >= book->whole_waits.from_ns + PACE_NS)
             pace_record(&book->whole_waits, now_ns);
     }
-    ledger->place = (Sighting){0};
+    ledger->place = (Sighting){};
 }
 
 static void set_state(Ledger *ledger, LedgerState state) {
@@ -177,8 +177,8 @@ void ledger_open(Ledger *ledger, LedgerBook *book, Id thread, LedgerState state,
 
 void ledger_restart(Ledger *ledger, uint64_t now_ns) {
     change_state(ledger, LEDGER_UNKNOWN, now_ns);
-    ledger->pending = (Sighting){0};
-    ledger->last_poll = (Slice){0};
+    ledger->pending = (Sighting){};
+    ledger->last_poll = (Slice){};
     ledger->sampled_ns = 0;
 }
 
@@ -273,7 +273,7 @@ static void add_polled_time(Ledger *ledger, Slice found) {
     wait_pool_add_time(pool_for(ledger, 0), from_ns, to_ns, blocked_ns);
     add_time(ledger, found.length_ns, found.running_ns, found.preempted_ns);
     ledger->since_ns = ledger->unplaced_ns = to_ns;
-    ledger->place = (Sighting){0};
+    ledger->place = (Sighting){};
     ledger->last_poll = found;
     ledger->sampled_ns = 0;
 }
@@ -317,7 +317,7 @@ void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
     ledger->place = *sighting;
     add_sighting(ledger, 0, true);
     if (!stays)
-        ledger->place = (Sighting){0};
+        ledger->place = (Sighting){};
 }
 
 void ledger_poll_sample(Ledger *ledger, uint64_t now_ns, uint64_t weight_ns, unsigned cpu) {

@@ -85,7 +85,7 @@ void ledger_see_blocked(Ledger *ledger, const Sighting *sighting);
 bool ledger_wants_look(Ledger *ledger, uint64_t now_ns);
 
 /* Without them, the ledger stays LEDGER_UNKNOWN and is brought up to date by polls. `sighting` is
- * where the thread is blocked just after the counters were read, or NULL; `runnable` is whether it
+ * where the thread is blocked just after the counters were read, or null; `runnable` is whether it
  * is known not to be. */
 void ledger_poll(Ledger *ledger, uint64_t now_ns, SchedulerCounters counters,
                  const Sighting *sighting, bool runnable);

@@ -2,16 +2,16 @@
 
 #include "common/clock.h"
 
-#define FASTEST_GAP_NS (1 * MILLISECOND_NS)
-#define SLOW_GAP_NS (8 * MILLISECOND_NS)
-#define TICK_GAP_NS (50 * MILLISECOND_NS)
-#define TIMER_SLACK_NS (60 * MICROSECOND_NS)
-#define WAKING_NS (5 * MICROSECOND_NS)
-#define MEMORY_NS (300 * MILLISECOND_NS)
+constexpr uint64_t FASTEST_GAP_NS = 1 * MILLISECOND_NS;
+constexpr uint64_t SLOW_GAP_NS = 8 * MILLISECOND_NS;
+constexpr uint64_t TICK_GAP_NS = 50 * MILLISECOND_NS;
+constexpr uint64_t TIMER_SLACK_NS = 60 * MICROSECOND_NS;
+constexpr uint64_t WAKING_NS = 5 * MICROSECOND_NS;
+constexpr uint64_t MEMORY_NS = 300 * MILLISECOND_NS;
 /* Savings let many threads that block at once be seen, but a round must not hold up the rings. */
-#define SAVINGS_NS (40 * MILLISECOND_NS)
-#define LONGEST_ROUND_NS (2 * MILLISECOND_NS)
-#define BRIEF_SHARE_THAT_MATTERS 0.02
+constexpr uint64_t SAVINGS_NS = 40 * MILLISECOND_NS;
+constexpr uint64_t LONGEST_ROUND_NS = 2 * MILLISECOND_NS;
+constexpr double BRIEF_SHARE_THAT_MATTERS = 0.02;
 
 enum {
     SIGHTINGS_PER_SLOWDOWN = 500,

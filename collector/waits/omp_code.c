@@ -44,7 +44,7 @@ static void keep_caller(Namer *namer, Id code, GHashTable *calls) {
     read_code(namer, code, calls, callees);
     for (unsigned i = 0; i < callees->len; i++) {
         keep(namer, g_array_index(callees, Id, i), LARGEST_BYTES);
-        read_code(namer, g_array_index(callees, Id, i), NULL, NULL);
+        read_code(namer, g_array_index(callees, Id, i), nullptr, nullptr);
     }
 }
 
@@ -68,7 +68,7 @@ static bool *find_runtime(const Experiment *experiment) {
 void omp_code_keep(Experiment *experiment, Namer *const *namers) {
     g_autofree bool *in_runtime = find_runtime(experiment);
     g_autoptr(GHashTable) callers =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_hash_table_unref);
     FOR_EACH_RECORD (stack, experiment->stacks) {
         if (!in_runtime[stack->location])
             continue;
@@ -81,7 +81,7 @@ void omp_code_keep(Experiment *experiment, Namer *const *namers) {
         GHashTable *calls = g_hash_table_lookup(callers, GUINT_TO_POINTER(call.code));
         if (!calls)
             g_hash_table_insert(callers, GUINT_TO_POINTER(call.code),
-                                calls = g_hash_table_new(NULL, NULL));
+                                calls = g_hash_table_new(nullptr, nullptr));
         g_hash_table_add(calls, GSIZE_TO_POINTER(call.address));
     }
     GHashTableIter iterator;

@@ -4,5 +4,5 @@
 
 #include "collector/binary/namer.h"
 
-/* `namers` has one for each Module, or NULL. Every Location must have its Code. */
+/* `namers` has one for each Module, or null. Every Location must have its Code. */
 void omp_code_keep(Experiment *experiment, Namer *const *namers);

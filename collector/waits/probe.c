@@ -79,7 +79,7 @@ static bool watches_nothing(long number, const uint64_t *arguments) {
 static bool parse_system_call(const char *line, uint8_t *cause, Registers *registers) {
     char *rest;
     long number = strtol(line, &rest, 10);
-    uint64_t values[8] = {0};
+    uint64_t values[8] = {};
     unsigned count = 0;
     while (*rest == ' ' && count < G_N_ELEMENTS(values))
         values[count++] = strtoull(rest, &rest, 16);
@@ -139,7 +139,7 @@ static uint64_t read_turns(int fd) {
 
 static Id recall_place(const Probe *probe, const Registers *registers) {
     for (unsigned age = 1; age <= MIN(probe->place_count, REMEMBERED_PLACES); age++) {
-        __auto_type place = &probe->places[(probe->place_count - age) % REMEMBERED_PLACES];
+        auto place = &probe->places[(probe->place_count - age) % REMEMBERED_PLACES];
         if (place->sp == registers->value[REGISTER_SP] &&
             place->pc == registers->value[REGISTER_PC])
             return place->stack;
@@ -150,7 +150,7 @@ static Id recall_place(const Probe *probe, const Registers *registers) {
 static void remember_place(Probe *probe, const Registers *registers, Id stack) {
     if (recall_place(probe, registers) == stack)
         return;
-    __auto_type place = &probe->places[probe->place_count++ % REMEMBERED_PLACES];
+    auto place = &probe->places[probe->place_count++ % REMEMBERED_PLACES];
     place->sp = registers->value[REGISTER_SP];
     place->pc = registers->value[REGISTER_PC];
     place->stack = stack;
@@ -174,10 +174,10 @@ bool probe_blocked(Probe *probe, Recorder *recorder, Sighting *sighting) {
     if (!thread || probe->refused)
         return false;
     g_auto(TaskFile) counters_fd = open_task_file(probe, "schedstat");
-    *sighting = (Sighting){0};
+    *sighting = (Sighting){};
     g_auto(TaskFile) call_fd = open_task_file(probe, "syscall");
     char text[TEXT_BYTES];
-    Registers registers = {0};
+    Registers registers = {};
     sighting->turns = call_fd < 0 ? 0 : read_turns(counters_fd);
     sighting->from_ns = recorder_now(recorder);
     probe->refused = !read_text(call_fd, text) && (errno == EPERM || errno == EACCES);

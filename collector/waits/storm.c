@@ -2,9 +2,9 @@
 
 #include "common/clock.h"
 
-#define WINDOW_NS (10 * MILLISECOND_NS)
-#define RAGING_WINDOW_NS (300 * MILLISECOND_NS)
-#define SHORTEST_CALM_TURN_NS (100 * MICROSECOND_NS)
+constexpr uint64_t WINDOW_NS = 10 * MILLISECOND_NS;
+constexpr uint64_t RAGING_WINDOW_NS = 300 * MILLISECOND_NS;
+constexpr uint64_t SHORTEST_CALM_TURN_NS = 100 * MICROSECOND_NS;
 enum {
     MOST_CALM_SWITCHES_PER_SECOND = 25000,
     MORE_FOR_EACH_THREAD = 500,          /* polls cost by the thread */

@@ -8,8 +8,8 @@
 #include "common/clock.h"
 
 /* A thread that has blocked this lately is likely to be blocked at a random instant. */
-#define LATELY_NS (100 * MILLISECOND_NS)
-#define MIGRATIONS_GAP_NS (50 * MILLISECOND_NS)
+constexpr uint64_t LATELY_NS = 100 * MILLISECOND_NS;
+constexpr uint64_t MIGRATIONS_GAP_NS = 50 * MILLISECOND_NS;
 
 typedef enum {
     FOLLOW_SWITCHES,
@@ -45,24 +45,23 @@ typedef struct {
     bool paused, ticked;
 } Waits;
 
-static void *waits_create(Recorder *recorder, Launch *launch G_GNUC_UNUSED,
-                          GError **error G_GNUC_UNUSED) {
+static void *waits_create(Recorder *recorder, Launch *, GError **) {
     Waits *waits = g_new0(Waits, 1);
     waits->recorder = recorder;
     waits->book = ledger_book(recorder->experiment);
     waits->book.can_look = recorder->live;
-    waits->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    waits->threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     waits->cpus = g_array_new(false, true, sizeof(CpuUse));
     return waits;
 }
 
-static void waits_start(void *state, pid_t pid G_GNUC_UNUSED) {
+static void waits_start(void *state, pid_t) {
     Waits *waits = state;
     waits->paused = waits->recorder->paused;
     waits->schedule = look_schedule(recorder_now(waits->recorder));
     waits->has_switches = waits->recorder->experiment->runs.at[1].measured & MEASURED_SWITCHES;
     waits->has_counters =
-        probe_counters(&(Probe){.pid = getpid(), .tid = getpid()}, &(SchedulerCounters){0}, false);
+        probe_counters(&(Probe){.pid = getpid(), .tid = getpid()}, &(SchedulerCounters){}, false);
     waits->following = waits->has_switches   ? FOLLOW_SWITCHES
                        : waits->has_counters ? FOLLOW_COUNTERS
                                              : FOLLOW_NOTHING;
@@ -78,7 +77,7 @@ static void enqueue(Waits *waits, Followed *followed) {
 static void dequeue(Waits *waits, Followed *followed) {
     if (followed->link.data)
         g_queue_unlink(&waits->queue, &followed->link);
-    followed->link.data = NULL;
+    followed->link.data = nullptr;
 }
 
 static bool is_polling(const Waits *waits) {
@@ -97,7 +96,7 @@ static void poll_counters(Waits *waits, Followed *followed) {
     bool still = ledger->place.certain && counters.turns == ledger->counters.turns;
     Sighting sighting;
     bool seen = !still && probe_blocked(&followed->probe, waits->recorder, &sighting);
-    ledger_poll(ledger, now_ns, counters, seen ? &sighting : NULL,
+    ledger_poll(ledger, now_ns, counters, seen ? &sighting : nullptr,
                 !seen && !followed->probe.refused);
 }
 
@@ -140,7 +139,7 @@ static LedgerState first_state(const Waits *waits, const RawRecord *record) {
                                                : LEDGER_UNKNOWN;
 }
 
-/* NULL if there is nothing to follow. An import may list threads that it has no switches of. */
+/* null if there is nothing to follow. An import may list threads that it has no switches of. */
 static Followed *follow(Waits *waits, const LiveThread *thread, const RawRecord *record,
                         uint64_t now_ns) {
     Followed *followed = g_hash_table_lookup(waits->threads, GINT_TO_POINTER(thread->tid));
@@ -150,7 +149,7 @@ static Followed *follow(Waits *waits, const LiveThread *thread, const RawRecord 
         forget(waits, followed, now_ns);
     if (waits->following == FOLLOW_NOTHING ||
         (!waits->recorder->live && record->kind != RAW_SWITCH))
-        return NULL;
+        return nullptr;
     followed = g_new(Followed, 1);
     *followed = (Followed){.probe = {.pid = thread->process->pid, .tid = thread->tid},
                            .thread = thread->id};
@@ -170,7 +169,7 @@ static void take_cpu(Waits *waits, const RawRecord *record, uint64_t now_ns) {
     CpuUse *use = &g_array_index(waits->cpus, CpuUse, record->cpu);
     Followed *other = use->tid && use->tid != record->tid && waits->recorder->live
                           ? g_hash_table_lookup(waits->threads, GINT_TO_POINTER(use->tid))
-                          : NULL;
+                          : nullptr;
     if (other && other->ledger.state == LEDGER_RUNNING && other->ledger.cpu == (int)record->cpu)
         ledger_switch_out(&other->ledger, use->time_ns, record->cpu, false);
     bool leaves =
@@ -211,8 +210,8 @@ static void waits_record(void *state, LiveThread *thread, const RawRecord *recor
         forget(waits, followed, now_ns);
 }
 
-static bool waits_sample(void *state, LiveThread *thread, const RawRecord *record,
-                         Sample *sample G_GNUC_UNUSED, uint64_t *leaf G_GNUC_UNUSED) {
+static bool waits_sample(void *state, LiveThread *thread, const RawRecord *record, Sample *,
+                         uint64_t *) {
     waits_record(state, thread, record);
     return true;
 }
@@ -257,7 +256,7 @@ static void set_paused(Waits *waits, bool paused, uint64_t now_ns) {
     waits->paused = paused;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, waits->threads);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (void *value; g_hash_table_iter_next(&iterator, nullptr, &value);) {
         Followed *followed = value;
         if (paused)
             ledger_close(&followed->ledger, end_following(waits, followed, now_ns));
@@ -311,7 +310,7 @@ static void waits_flush(void *state, uint64_t raw_now_ns, bool last) {
         MAX(SECOND_NS / 2, g_hash_table_size(waits->threads) * 5 * MILLISECOND_NS);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, waits->threads);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (void *value; g_hash_table_iter_next(&iterator, nullptr, &value);) {
         Followed *followed = value;
         ledger_flush(&followed->ledger, known_until(waits, followed, now_ns), patience_ns);
     }

@@ -4,7 +4,7 @@
 #include "common/experiment/schema.h"
 
 /* Why the entry of a function could not be patched safely. */
-typedef enum {
+typedef enum : uint8_t {
     OBSTACLE_NONE,
     OBSTACLE_TOO_SHORT,
     OBSTACLE_JUMP_TARGET, /* something jumps into the bytes that the patch would replace */
@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     Id run, location;
     uint64_t calls;
-    uint8_t obstacle; /* a CallObstacle; with any, `calls` means nothing */
+    CallObstacle obstacle; /* with any, `calls` means nothing */
 } CallCount;
 
 /* Begins each Note about call counts, which their view repeats. */

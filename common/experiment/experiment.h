@@ -60,18 +60,18 @@ typedef struct {
 } Experiment;
 
 #define FOR_EACH_RECORD(record, records) \
-    for (__auto_type record = (records).at + 1; record < (records).at + (records).count; record++)
+    for (auto record = (records).at + 1; record < (records).at + (records).count; record++)
 #define ID_OF(record, records) ((Id)((record) - (records).at))
 
 Experiment *experiment_new(void);
 void experiment_free(Experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 
-/* The Id of a string, which is added if new. NULL and the empty string are 0. */
+/* The Id of a string, which is added if new. null and the empty string are 0. */
 Id experiment_add_bytes(Experiment *experiment, const void *bytes, size_t size);
 Id experiment_add_string(Experiment *experiment, const char *text);
 
-/* Never NULL: string 0 is "". Valid for as long as the experiment. */
+/* Never null: string 0 is "". Valid for as long as the experiment. */
 static inline const char *experiment_text(const Experiment *experiment, Id string) {
     return experiment->strings.at[string].bytes;
 }
@@ -92,11 +92,12 @@ void *experiment_amend(Experiment *experiment, RecordKind kind, Id id);
 RECORDS(AS_ACCESSORS)
 
 /* Adds a Note. */
-void experiment_note(Experiment *experiment, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void experiment_note(Experiment *experiment, const char *format, ...);
 
 /* The node under which stacks that did not reach their thread's root hang. */
 static inline Id experiment_truncated_root(Experiment *experiment) {
-    return experiment_add_stack(experiment, (Stack){0});
+    return experiment_add_stack(experiment, (Stack){});
 }
 
 /* Adds all of `other`, such as another rank, whose clock began `offset_ns` after this one's. */

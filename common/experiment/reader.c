@@ -11,8 +11,8 @@
 
 /* A file may expand to this much memory, and this much more for each of its bytes. Real ones
  * expand some twenty times; the limit stops a small file from taking the machine. */
-#define EXPANSION_BASE_BYTES (UINT64_C(256) << 20)
-#define EXPANSION_FACTOR 1000
+constexpr uint64_t EXPANSION_BASE_BYTES = UINT64_C(256) << 20;
+constexpr int EXPANSION_FACTOR = 1000;
 
 typedef struct {
     Experiment *experiment;
@@ -156,18 +156,18 @@ static bool read_chunk(Reader *reader, const ChunkHeader *header, const uint8_t 
                                : read_records(reader, kind, &cursor);
 }
 
-/* The next chunk's frame; NULL where the file ends, or, with a problem, where it is damaged. */
+/* The next chunk's frame; null where the file ends, or, with a problem, where it is damaged. */
 static const uint8_t *next_chunk(Reader *reader, Cursor *cursor, ChunkHeader *header) {
     const uint8_t *bytes = cursor_take(cursor, sizeof *header);
     if (!bytes)
-        return NULL;
+        return nullptr;
     memcpy(header, bytes, sizeof *header);
     if (chunk_header_checksum(header) == header->header_checksum)
         return cursor_take(cursor, header->size);
     /* A crash of the machine can leave a file's last blocks as zeros. */
     if (bytes[0] || memcmp(bytes, bytes + 1, cursor->end - bytes - 1) != 0)
         refuse(reader, "a checksum does not match");
-    return NULL;
+    return nullptr;
 }
 
 /* Reads the chunks of whole flushes. Leaves `cursor` at a damaged chunk. */
@@ -212,14 +212,14 @@ static Experiment *parse(const uint8_t *bytes, size_t size, const char *name, bo
                          GError **error) {
     Cursor cursor = cursor_over(bytes, size);
     if (!read_heading(&cursor, name, error))
-        return NULL;
+        return nullptr;
     g_autoptr(Reader) reader = g_malloc(sizeof *reader);
     reader->experiment = experiment_new();
     reader->decompressor = ZSTD_createDCtx();
     reader->payload = g_byte_array_new();
     reader->room_bytes = EXPANSION_BASE_BYTES + size * EXPANSION_FACTOR;
     reader->run_only = run_only;
-    reader->problem = NULL;
+    reader->problem = nullptr;
     Experiment *experiment = reader->experiment;
     if (!read_chunks(reader, &cursor))
         return null_failure(error,
@@ -247,8 +247,8 @@ static Experiment *read_file(const char *path, bool run_only, GError **error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return null_failure(error, "cannot open %s: %s", path, g_strerror(errno));
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    Experiment *experiment = NULL;
+    g_autoptr(GString) bytes = g_string_new(nullptr);
+    Experiment *experiment = nullptr;
     for (size_t wanted = BLOCK_BYTES;; wanted *= 2) {
         size_t have = bytes->len;
         g_string_set_size(bytes, wanted);
@@ -260,7 +260,7 @@ static Experiment *read_file(const char *path, bool run_only, GError **error) {
         bool last = feof(file) || !g_str_has_prefix(bytes->str, FORMAT_MAGIC);
         if (last || run_only)
             experiment =
-                parse((uint8_t *)bytes->str, bytes->len, path, run_only, last ? error : NULL);
+                parse((uint8_t *)bytes->str, bytes->len, path, run_only, last ? error : nullptr);
         if (last || experiment)
             break;
     }

@@ -15,7 +15,7 @@ typedef enum {
 
 enum { SAMPLE_MODIFIES = SAMPLE_WRITE | SAMPLE_UPDATED };
 
-typedef enum {
+typedef enum : uint8_t {
     LEVEL_UNKNOWN,
     LEVEL_L1,
     LEVEL_FILL_BUFFER,
@@ -37,7 +37,7 @@ typedef struct {
     uint16_t latency; /* in cycles, from a precise event; else 0 */
     uint8_t size;     /* of the access in bytes; 0 if unknown */
     uint8_t flags;
-    uint8_t level; /* a MemoryLevel */
+    MemoryLevel level;
 } Sample;
 
 #define SAMPLE_RECORDS(X) X(Sample, sample, samples)

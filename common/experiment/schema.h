@@ -5,7 +5,6 @@
  * at the end. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,7 +29,7 @@ typedef struct {
 } Field;
 
 /* Nine years, so that the sum of a few times still fits in 64 bits. */
-#define TIME_LIMIT_NS (UINT64_C(1) << 58)
+constexpr uint64_t TIME_LIMIT_NS = UINT64_C(1) << 58;
 
 typedef struct {
     char tag[5]; /* names the kind's chunks in a file */
@@ -44,11 +43,11 @@ typedef struct {
     bool streamed;
 } Schema;
 
-#define FIELD(Type, member, ...)                                                              \
-    {                                                                                         \
-        .name = #member, .offset = offsetof(Type, member), .size = sizeof((Type *)0)->member, \
-        __VA_ARGS__                                                                           \
-    }
+#define FIELD(Type, member, ...)        \
+    {.name = #member,                   \
+     .offset = offsetof(Type, member),  \
+     .size = sizeof((Type *)0)->member, \
+     __VA_ARGS__}
 #define NUMBER(Type, member) FIELD(Type, member, .type = FIELD_NUMBER)
 #define SIGNED(Type, member) FIELD(Type, member, .type = FIELD_SIGNED)
 #define NEARBY(Type, member) FIELD(Type, member, .type = FIELD_NEARBY)

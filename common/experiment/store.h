@@ -4,7 +4,7 @@
 #include "common/experiment/experiment.h"
 
 /* The most records of one kind, and so the highest Id. */
-#define RECORD_LIMIT (UINT32_C(1) << 30)
+constexpr uint32_t RECORD_LIMIT = UINT32_C(1) << 30;
 
 typedef struct {
     uint32_t hash;
@@ -18,7 +18,7 @@ typedef struct {
     IndexSlot *slots;
     uint32_t slot_count, indexed;
     uint32_t written; /* records below this Id are in the file... */
-    GArray *amended;  /* ...but these Ids have changed since; NULL if none has */
+    GArray *amended;  /* ...but these Ids have changed since; null if none has */
 } KindStore;
 
 struct ExperimentStore {

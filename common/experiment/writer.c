@@ -28,7 +28,7 @@ ExperimentWriter *experiment_writer_new(Experiment *experiment, int fd, const ch
     writer->fd = fd;
     writer->name = g_strdup(name);
     writer->compressor = ZSTD_createCCtx();
-    writer->payload = g_string_new(NULL);
+    writer->payload = g_string_new(nullptr);
     writer->pending = g_string_new(FORMAT_MAGIC);
     g_string_append_len(writer->pending, (const char *)&(uint32_t){FORMAT_VERSION},
                         sizeof(uint32_t));
@@ -67,7 +67,7 @@ static void put_column(GString *out, const uint64_t *values, uint32_t count, boo
 /* Compresses the payload into a chunk at the end of the pending bytes. */
 static void close_chunk(ExperimentWriter *writer, const char *tag) {
     GString *payload = writer->payload, *out = writer->pending;
-    ChunkHeader header = {0};
+    ChunkHeader header = {};
     size_t start = out->len, room = ZSTD_compressBound(payload->len);
     g_string_set_size(out, start + sizeof header + room);
     char *frame = out->str + start + sizeof header;
@@ -96,7 +96,7 @@ static void put_strings(ExperimentWriter *writer, Id first) {
     }
 }
 
-/* One chunk: the amended records `ids`, or with NULL the new ones from `first` on. */
+/* One chunk: the amended records `ids`, or with null the new ones from `first` on. */
 static void put_records(ExperimentWriter *writer, RecordKind kind, const Id *ids, Id first,
                         uint32_t count) {
     const Schema *schema = schema_of(kind);
@@ -142,7 +142,7 @@ static void put_kind(ExperimentWriter *writer, RecordKind kind) {
         put_strings(writer, store->written);
     else
         for (Id first = store->written; first < *count; first += CHUNK_RECORD_LIMIT)
-            put_records(writer, kind, NULL, first, MIN(*count - first, CHUNK_RECORD_LIMIT));
+            put_records(writer, kind, nullptr, first, MIN(*count - first, CHUNK_RECORD_LIMIT));
     if (store->amended)
         put_amended(writer, kind, store->amended);
     g_clear_pointer(&store->amended, g_array_unref);

@@ -17,5 +17,5 @@ Adjacency adjacency_new(const GArray *edges, uint32_t node_count, bool reversed)
 
 void adjacency_clear(Adjacency *adjacency) {
     g_free(adjacency->start);
-    *adjacency = (Adjacency){0};
+    *adjacency = (Adjacency){};
 }

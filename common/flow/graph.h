@@ -30,8 +30,8 @@ typedef struct {
     size_t part_count;
     const KnownJump *jumps;
     size_t jump_count;
-    /* Either may be NULL. With them, the builder finds more jumps itself. `read` gives the
-     * constant bytes from `address` on, or NULL; `returns` is asked about each call. */
+    /* Either may be null. With them, the builder finds more jumps itself. `read` gives the
+     * constant bytes from `address` on, or null; `returns` is asked about each call. */
     const uint8_t *(*read)(void *context, uint64_t address, size_t *size);
     bool (*returns)(void *context, const Outline *call);
     void *context;

@@ -3,11 +3,11 @@
 
 static const CodePart *part_at(const FlowGraph *graph, uint64_t address) {
     if (!graph->part_count)
-        return NULL;
+        return nullptr;
     const CodePart *part = graph->parts;
     for (uint32_t count = graph->part_count; count > 1; count -= count / 2)
         part += part[count / 2].address <= address ? count / 2 : 0;
-    return code_part_holds(part, address) ? part : NULL;
+    return code_part_holds(part, address) ? part : nullptr;
 }
 
 uint32_t flow_graph_find(const FlowGraph *graph, uint64_t address) {

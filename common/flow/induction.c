@@ -76,10 +76,10 @@ static void find_streams(Induction *induction, const Stepper *stepper) {
 Induction *induction_new(const FlowGraph *graph, const LoopNest *nest, uint32_t loop) {
     Turn *turn = turn_new(graph, nest, loop);
     if (!turn)
-        return NULL;
+        return nullptr;
     uint32_t count = formulas_count(turn->formulas);
     g_autofree FormulaId *steps = g_new0(FormulaId, count);
-    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) stored = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < turn->accesses->len; i++) {
         const TurnAccess *access = &g_array_index(turn->accesses, TurnAccess, i);
         if (access->access.flags & ACCESS_WRITE)

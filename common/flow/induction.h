@@ -17,7 +17,7 @@ typedef struct {
     uint64_t counter_step; /* the greatest common divisor of the variables' constant steps, or 0 */
 } Induction;
 
-/* NULL where turn_new() gives NULL. */
+/* null where turn_new() gives null. */
 Induction *induction_new(const FlowGraph *graph, const LoopNest *nest, uint32_t loop);
 void induction_free(Induction *induction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Induction, induction_free)

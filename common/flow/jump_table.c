@@ -40,7 +40,7 @@ static uint32_t last_write(Search *search, uint32_t before, uint8_t number) {
     uint32_t found = last_write_in(search, graph->blocks[block].first, before, number);
     if (found != NO_INDEX)
         return found;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof block);
     g_array_append_val(queue, block);
     for (guint next = 0; next < queue->len; next++)
@@ -61,12 +61,12 @@ static Value value_before(Search *search, uint32_t at, uint8_t number, unsigned 
 /* The entry that instruction `at` reads: one of the access's registers is an index. */
 static Value entry_of(Search *search, uint32_t at, const Access *access, unsigned depth) {
     if (access->index == OPERAND_NONE || (access->size != 4 && access->size != 8))
-        return (Value){0};
+        return (Value){};
     Value base = value_before(search, at, access->base, depth);
     if (!base.known && access->scale == 1)
         base = value_before(search, at, access->index, depth);
     else if (access->scale != 1 && access->scale != access->size)
-        return (Value){0};
+        return (Value){};
     return (Value){.known = base.known && !base.entry_bytes,
                    .table = base.constant + (uint64_t)access->displacement,
                    .entry_bytes = access->size,
@@ -79,7 +79,7 @@ static Value value_before(Search *search, uint32_t at, uint8_t number, unsigned 
     uint32_t writer = at;
     if (depth == MAX_DEPTH ||
         (number != OPERAND_MEMORY && (writer = last_write(search, at, number)) == NO_INDEX))
-        return (Value){0};
+        return (Value){};
     Instruction instruction = flow_graph_decode(search->graph, writer);
     if (number == OPERAND_MEMORY)
         return entry_of(search, at, &instruction.accesses[0], depth + 1);
@@ -87,11 +87,11 @@ static Value value_before(Search *search, uint32_t at, uint8_t number, unsigned 
     const Effect *effect = &instruction.effect;
     if (effect->kind != EFFECT_SUM || effect->to != number ||
         (effect->second != OPERAND_NONE && effect->scale != 1))
-        return (Value){0};
+        return (Value){};
     Value first = value_before(search, writer, effect->first, depth + 1);
     Value second = first.known ? value_before(search, writer, effect->second, depth + 1) : first;
     if (!second.known || (first.entry_bytes && second.entry_bytes))
-        return (Value){0};
+        return (Value){};
     Value sum = first.entry_bytes ? first : second;
     sum.constant = first.constant + second.constant + (uint64_t)effect->constant;
     return sum;

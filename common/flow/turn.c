@@ -231,7 +231,7 @@ Turn *turn_new(const FlowGraph *graph, const LoopNest *nest, uint32_t loop) {
     uint32_t block_starts[MAX_BLOCKS + 1];
     Runner runner = {graph, nest, &nest->loops[loop], loop, .block_starts = block_starts};
     if (runner.loop->irreducible || block_count(&runner) > MAX_BLOCKS || !decode_blocks(&runner))
-        return NULL;
+        return nullptr;
     Turn *turn = runner.turn = g_new0(Turn, 1);
     turn->formulas = formulas_new();
     turn->places = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Place)), REGISTER_COUNT);

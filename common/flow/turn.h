@@ -25,7 +25,7 @@ typedef struct {
     bool has_call;
 } Turn;
 
-/* NULL if the loop is irreducible, or so large that no one access would matter. */
+/* null if the loop is irreducible, or so large that no one access would matter. */
 Turn *turn_new(const FlowGraph *graph, const LoopNest *nest, uint32_t loop);
 void turn_free(Turn *turn);
 

@@ -14,7 +14,7 @@ typedef struct {
 } CountSettings;
 
 /* Defines the function `name`. `settings` names a CountSettings, and `stripe` a thread-local
- * pointer of the initial-exec model that starts as NULL. Saving flags with lahf is several times
+ * pointer of the initial-exec model that starts as null. Saving flags with lahf is several times
  * faster than with pushf. */
 #define DEFINE_COUNT_ROUTINE(name, settings, stripe)       \
     __attribute__((visibility("hidden"))) void name(void); \

@@ -11,7 +11,7 @@ static inline Registers registers_from_context(const ucontext_t *context) {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
     };
-    Registers registers = {0};
+    Registers registers = {};
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         registers_set(&registers, number, context->uc_mcontext.gregs[places[number]]);
     return registers;

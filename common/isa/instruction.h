@@ -25,7 +25,7 @@ enum {
     OPERAND_NONE = 0xff,
 };
 
-typedef enum {
+typedef enum : uint8_t {
     FLOW_NEXT,
     FLOW_BRANCH, /* to `target` or to the next instruction */
     FLOW_JUMP,
@@ -42,7 +42,7 @@ typedef struct {
     /* Where it goes; if it is indirect, the PC-relative slot that it goes through, or 0. */
     uint64_t target;
     uint8_t length;
-    uint8_t flow; /* a Flow */
+    Flow flow;
 } Outline;
 
 typedef enum {
@@ -70,7 +70,7 @@ typedef struct {
 } Access;
 
 /* An operand that is OPERAND_NONE counts as 0. */
-typedef enum {
+typedef enum : uint8_t {
     EFFECT_OTHER,   /* none of these */
     EFFECT_SUM,     /* to = first + second * scale + constant: also a copy, load, store or lea */
     EFFECT_PRODUCT, /* to = first * second */
@@ -83,7 +83,7 @@ typedef enum {
  * register as it was is EFFECT_OTHER. */
 typedef struct {
     int64_t scale, constant;
-    uint8_t kind;              /* an EffectKind */
+    EffectKind kind;
     uint8_t to, first, second; /* registers, OPERAND_MEMORY or OPERAND_NONE */
     uint8_t source_bytes, bytes;
     bool sign_extends;

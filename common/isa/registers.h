@@ -1,7 +1,6 @@
 /* A thread's integer registers, indexed by their DWARF numbers. Needs only libc. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #ifndef __x86_64__

@@ -9,25 +9,25 @@
 
 static const char *const float_work[] = {"add*", "sub*",  "mul*",  "div*", "sqrt*",   "min*",
                                          "max*", "fm*",   "fnm*",  "rcp*", "rsqrt*",  "round*",
-                                         "rnd*", "hadd*", "hsub*", "dp*",  "scalef*", NULL};
+                                         "rnd*", "hadd*", "hsub*", "dp*",  "scalef*", nullptr};
 static const char *const other_vector_work[] = {
     "padd*",   "psub*", "pmul*",  "pmadd*", "pmin*",  "pmax*",  "pabs*",   "psad*",
     "pavg*",   "pcmp*", "psll*",  "psrl*",  "psra*",  "prol*",  "pror*",   "pand*",
     "por*",    "pxor*", "ptern*", "pdp*",   "phadd*", "ptest*", "popcnt*", "plzcnt*",
-    "pclmul*", "aes*",  "cmp*",   "cvt*",   NULL};
+    "pclmul*", "aes*",  "cmp*",   "cvt*",   nullptr};
 static const char *const bitwise[] = {"pand*",  "por*",    "pxor*",   "ptern*",
-                                      "ptest*", "pslldq*", "psrldq*", NULL};
-static const char *const x87_work[] = {"fadd*", "fsub*", "fmul*", "fdiv*", "fsqrt*", NULL};
-static const char *const divisions[] = {"div*", "sqrt*", "fdiv*", "fsqrt*", NULL};
+                                      "ptest*", "pslldq*", "psrldq*", nullptr};
+static const char *const x87_work[] = {"fadd*", "fsub*", "fmul*", "fdiv*", "fsqrt*", nullptr};
+static const char *const divisions[] = {"div*", "sqrt*", "fdiv*", "fsqrt*", nullptr};
 
 static bool is_vector_register(const ZydisDecodedOperand *operand) {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
            operand->reg.value >= ZYDIS_REGISTER_XMM0 && operand->reg.value <= ZYDIS_REGISTER_ZMM31;
 }
 
-/* The widest use of a vector register, or NULL. */
+/* The widest use of a vector register, or null. */
 static const ZydisDecodedOperand *widest_vector(const Decoded *decoded) {
-    const ZydisDecodedOperand *widest = NULL;
+    const ZydisDecodedOperand *widest = nullptr;
     for (unsigned i = 0; i < decoded->is.operand_count_visible; i++)
         if (is_vector_register(&decoded->operands[i]) &&
             (!widest || decoded->operands[i].size > widest->size))
@@ -51,8 +51,8 @@ static uint8_t resized_element_bytes(const char *name) {
     const char *letter = strncmp(name, "punpck", 6) == 0 || strncmp(name, "pack", 4) == 0 ? name + 7
                          : strncmp(name, "pmovsx", 6) == 0 || strncmp(name, "pmovzx", 6) == 0
                              ? name + 6
-                             : NULL;
-    const char *size = letter ? strchr(sizes, *letter) : NULL;
+                             : nullptr;
+    const char *size = letter ? strchr(sizes, *letter) : nullptr;
     return size ? 1 << (size - sizes) : 0;
 }
 
@@ -66,7 +66,7 @@ static bool is_scalar(const char *name) {
 
 /* `pxor %xmm0, %xmm0` and the like only make a constant. */
 static bool makes_constant(const Decoded *decoded, const char *name) {
-    static const char *const idioms[] = {"pxor*", "pcmpeq*", NULL};
+    static const char *const idioms[] = {"pxor*", "pcmpeq*", nullptr};
     const ZydisDecodedOperand *last = &decoded->operands[decoded->is.operand_count_visible - 1];
     return name_matches(name, idioms) && is_vector_register(last) && is_vector_register(last - 1) &&
            last->reg.value == last[-1].reg.value;

@@ -60,7 +60,7 @@ bool x86_64_decode_outline(const uint8_t *bytes, size_t size, uint64_t address, 
     ZydisDecoder decoder = new_decoder();
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     ZydisDecodedInstruction is;
-    bool valid = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &is));
+    bool valid = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes, size, &is));
     *outline = valid ? outline_of(&is, address) : invalid_outline(address);
     return valid;
 }

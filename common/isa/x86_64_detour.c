@@ -116,7 +116,7 @@ bool detour_encode(const DetourRequest *request, Detour *detour) {
     Encoder encoder = {detour, request, false};
     detour->size = detour->step_count = 0;
     put_count(&encoder);
-    Instruction next = {0};
+    Instruction next = {};
     for (size_t at = 0; at < request->moved_size; at += next.outline.length) {
         const uint8_t *bytes = request->moved + at;
         /* A system call is restarted, and a trap reported, by its address. */

@@ -13,12 +13,12 @@ static const char *const gnu_names[][2] = {
 
 /* Also takes off the size letter that Zydis adds to vector instructions, as in `movsdq`. */
 static void use_gnu_name(const Decoded *decoded, char *text) {
-    const char *name = ZydisMnemonicGetString(decoded->is.mnemonic), *better = NULL;
+    const char *name = ZydisMnemonicGetString(decoded->is.mnemonic), *better = nullptr;
     if (strstr(text, "mm") && !strstr(name, "cvt"))
         better = name;
     for (size_t i = 0; i < sizeof gnu_names / sizeof *gnu_names; i++)
         better = strcmp(name, gnu_names[i][0]) == 0 ? gnu_names[i][1] : better;
-    char *start = better ? strstr(text, name) : NULL;
+    char *start = better ? strstr(text, name) : nullptr;
     if (!start)
         return;
     char rest[INSTRUCTION_TEXT_BYTES];
@@ -46,7 +46,7 @@ void instruction_format(const uint8_t *bytes, size_t size, uint64_t address,
     if (x86_64_decode(bytes, size, &decoded) &&
         ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.is, decoded.operands,
                                                      decoded.is.operand_count_visible, text,
-                                                     INSTRUCTION_TEXT_BYTES, address, NULL)))
+                                                     INSTRUCTION_TEXT_BYTES, address, nullptr)))
         use_gnu_name(&decoded, text);
     else
         snprintf(text, INSTRUCTION_TEXT_BYTES, "(bad)");

@@ -18,7 +18,7 @@ uint64_t registers_perf_mask(void) {
 }
 
 Registers registers_from_perf(uint64_t mask, const void *values) {
-    Registers registers = {0};
+    Registers registers = {};
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         uint64_t bit = UINT64_C(1) << perf_numbers[number], value;
         if (!(mask & bit))

@@ -61,13 +61,13 @@ static void try_view(Trial *trial, const Query *filters, const View *view, const
     query_set(&query->view, view->name);
     query_set(&query->by, key);
     choose_options(trial, query, view);
-    g_autoptr(Table) table = query_run(trial->profile, query, NULL);
+    g_autoptr(Table) table = query_run(trial->profile, query, nullptr);
     if (!table)
         return;
     render(trial, table, query);
     if (table->row_count && filters != trial->narrowed && !below(trial, ++trial->targets_seen)) {
         query_free(trial->narrowed);
-        trial->narrowed = query_new(NULL);
+        trial->narrowed = query_new(nullptr);
         query_narrow(trial->narrowed, trial->profile,
                      &table->rows[below(trial, table->row_count)]->target);
     }
@@ -79,22 +79,22 @@ static void try_all(Trial *trial, const Query *filters, unsigned odds) {
         const char *const *key = view_at(i)->keys;
         do
             if (!below(trial, odds))
-                try_view(trial, filters, view_at(i), key ? *key : NULL);
+                try_view(trial, filters, view_at(i), key ? *key : nullptr);
         while (key && *++key);
     }
     Exporter *const exporters[] = {export_folded, export_pprof, export_trace, export_html};
-    g_autoptr(Selection) selection = selection_new(trial->profile, filters, NULL);
+    g_autoptr(Selection) selection = selection_new(trial->profile, filters, nullptr);
     for (size_t i = 0; selection && i < G_N_ELEMENTS(exporters); i++)
         if (exporters[i] && !below(trial, odds))
             exporters[i](selection, trial->out);
 }
 
 static void try_diff(Trial *trial, const Profile *old) {
-    g_autoptr(Query) query = query_new(NULL);
+    g_autoptr(Query) query = query_new(nullptr);
     query_set(&query->by, diff_keys[below(trial, g_strv_length((char **)diff_keys))]);
     query->for_people = below(trial, 2);
     query->width = 100;
-    g_autoptr(Table) table = diff_run(old, trial->profile, query, NULL);
+    g_autoptr(Table) table = diff_run(old, trial->profile, query, nullptr);
     if (table)
         render(trial, table, query);
 }
@@ -108,7 +108,7 @@ static Profile *open_copies(const uint8_t *bytes, size_t size, unsigned count) {
         g_assert(write(files[i], bytes, size) == (ssize_t)size);
         names[i] = g_strdup_printf("/proc/self/fd/%d", files[i]);
     }
-    Profile *profile = open_profile(names, NULL);
+    Profile *profile = open_profile(names, nullptr);
     for (unsigned i = 0; i < count; i++)
         close(files[i]);
     return profile;
@@ -119,10 +119,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!single)
         return 0;
     g_autoptr(GRand) random = g_rand_new_with_seed(checksum(bytes, size));
-    Trial trial = {.random = random, .out = fopen("/dev/null", "we"), .narrowed = query_new(NULL)};
-    g_autoptr(Profile) merged = below(&trial, 8) ? NULL : open_copies(bytes, size, 2);
+    Trial trial = {
+        .random = random, .out = fopen("/dev/null", "we"), .narrowed = query_new(nullptr)};
+    g_autoptr(Profile) merged = below(&trial, 8) ? nullptr : open_copies(bytes, size, 2);
     trial.profile = merged ? merged : single;
-    try_all(&trial, &(Query){0}, 2);
+    try_all(&trial, &(Query){}, 2);
     if (!below(&trial, 4))
         query_add_filter(trial.narrowed, FILTER_TIME, "0.01:0.05");
     try_all(&trial, trial.narrowed, 6);

@@ -13,11 +13,11 @@ static const uint8_t *read_constants(void *context, uint64_t address, size_t *si
     return whole->bytes + offset;
 }
 
-static bool call_returns(void *context G_GNUC_UNUSED, const Outline *call) {
+static bool call_returns(void *, const Outline *call) {
     return call->target % 5;
 }
 
-static bool read_slot(const void *context G_GNUC_UNUSED, const Access *slot, void *value) {
+static bool read_slot(const void *, const Access *slot, void *value) {
     memset(value, 0x80, slot->size);
     return true;
 }
@@ -36,7 +36,7 @@ static void check_loops(const FlowGraph *graph) {
     g_autoptr(LoopNest) nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry);
     for (uint32_t block = 0; block < graph->block_count; block++)
         g_assert_cmpuint(nest->order[nest->place[block]], ==, block);
-    Registers registers = {0};
+    Registers registers = {};
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         registers_set(&registers, number, UINT64_C(1) << (63 - 3 * number));
     for (uint32_t number = 1; number < nest->loop_count; number++) {
@@ -46,7 +46,7 @@ static void check_loops(const FlowGraph *graph) {
         g_autoptr(Induction) induction = induction_new(graph, nest, number);
         for (uint32_t i = 0; induction && i < induction->stream_count; i++)
             induction_evaluate(induction, induction->streams[i].step,
-                               &(ThreadState){&registers, read_slot, NULL}, &(int64_t){0});
+                               &(ThreadState){&registers, read_slot, nullptr}, &(int64_t){});
     }
 }
 

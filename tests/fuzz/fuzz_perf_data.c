@@ -7,7 +7,7 @@
 
 typedef struct {
     int file;
-    ExperimentWriter *writer; /* NULL until the first write */
+    ExperimentWriter *writer; /* null until the first write */
 } Result;
 
 static bool write_result(void *context, Experiment *experiment, GError **error) {
@@ -20,8 +20,8 @@ static bool write_result(void *context, Experiment *experiment, GError **error) 
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    Result result = {0};
-    g_autoptr(GError) error = NULL;
+    Result result = {};
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Recorder) recorder =
         import_perf_data(&(PerfData){bytes, size, "", 0}, write_result, &result, &error);
     g_assert(!recorder != !error);

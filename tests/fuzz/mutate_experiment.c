@@ -126,7 +126,7 @@ static Experiment *invent_experiment(GRand *random) {
 static size_t write_experiment(Experiment *experiment, uint8_t *bytes, size_t room) {
     int file = memfd_create("experiment", 0);
     g_autoptr(ExperimentWriter) writer = experiment_writer_new(experiment, file, "");
-    experiment_writer_flush(writer, NULL);
+    experiment_writer_flush(writer, nullptr);
     return (size_t)lseek(file, 0, SEEK_CUR) <= room ? pread(file, bytes, room, 0) : 0;
 }
 
@@ -166,7 +166,7 @@ static size_t change_chunk(GRand *random, uint8_t *bytes, size_t size, size_t ro
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(Experiment) experiment = experiment_parse(bytes, size, "", NULL);
+    g_autoptr(Experiment) experiment = experiment_parse(bytes, size, "", nullptr);
     size_t changed = 0;
     if (!experiment) {
         experiment = invent_experiment(random);

@@ -3,11 +3,12 @@
 #include <stdio.h>
 
 Replay *replay_new(Experiment *new, Experiment *old) {
-    static char *const new_files[] = {"app.2.ptu", NULL}, *const old_files[] = {"app.1.ptu", NULL};
+    static char *const new_files[] = {"app.2.ptu", nullptr}, *const old_files[] = {"app.1.ptu",
+                                                                                   nullptr};
     Replay *replay = g_new0(Replay, 1);
     replay->new = profile_new(new);
-    replay->old = old ? profile_new(old) : NULL;
-    Query common = {.source_dirs = (char *[]){REPLAY_SOURCES, NULL}};
+    replay->old = old ? profile_new(old) : nullptr;
+    Query common = {.source_dirs = (char *[]){REPLAY_SOURCES, nullptr}};
     replay->browser = browser_new(
         scene_new((Subject){replay->new, new_files}, (Subject){replay->old, old_files}, &common));
     replay_resize(replay, 80, 24, true, true);
@@ -35,7 +36,7 @@ void replay_input(Replay *replay, Input input) {
 }
 
 static GString *line_text(const Canvas *canvas, int y) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int x = 0; x < canvas->width; x++) {
         const Glyph *glyph = canvas_glyph(canvas, x, y);
         if (glyph->character)
@@ -99,9 +100,9 @@ void replay_keys(Replay *replay, const char *words) {
 
 char *replay_screen(const Replay *replay) {
     const Canvas *canvas = replay->canvas;
-    GString *screen = g_string_new(NULL);
+    GString *screen = g_string_new(nullptr);
     for (int y = 0; y < canvas->height; y++) {
-        g_autoptr(GString) text = line_text(canvas, y), carets = g_string_new(NULL);
+        g_autoptr(GString) text = line_text(canvas, y), carets = g_string_new(nullptr);
         for (int x = 0; x < canvas->width; x++)
             g_string_append_c(carets,
                               canvas_glyph(canvas, x, y)->pen.flags & PEN_REVERSE ? '^' : ' ');

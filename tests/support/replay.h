@@ -17,7 +17,7 @@ typedef struct {
  * `tuned` one is faster, and shares nothing. */
 Experiment *replay_experiment(bool tuned);
 
-/* Takes the experiments; `old` may be NULL. The screen is 80x24, with Unicode and colour. */
+/* Takes the experiments; `old` may be null. The screen is 80x24, with Unicode and colour. */
 Replay *replay_new(Experiment *new, Experiment *old);
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)

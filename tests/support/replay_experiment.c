@@ -5,7 +5,7 @@
 #include "tests/support/synthetic.h"
 
 enum { TALLY = 0x6000, GRID = 0x8000, RELAX = 0x4000 };
-#define MS(count) ((count)*MILLISECOND_NS)
+#define MS(count) ((count) * MILLISECOND_NS)
 #define REGION "main:40;solve:30;libgomp!GOMP_parallel;solve{30}:32;"
 
 static Id text(Experiment *experiment, const char *string) {
@@ -126,11 +126,11 @@ Experiment *replay_experiment(bool tuned) {
     experiment_amend_thread(experiment, 3)->name = text(experiment, "counter");
 
     unsigned end_ms = tuned ? 310 : 400;
-    add_slice(experiment, 1, 0, 300, NULL);
+    add_slice(experiment, 1, 0, 300, nullptr);
     add_slice(experiment, 1, 300, end_ms, "main:42;libc!pthread_join");
-    add_slice(experiment, 2, 100, end_ms, NULL);
+    add_slice(experiment, 2, 100, end_ms, nullptr);
     add_slice(experiment, 3, 0, 300, "worker:49;libc!pthread_mutex_lock");
-    add_slice(experiment, 3, 300, end_ms, NULL);
+    add_slice(experiment, 3, 300, end_ms, nullptr);
     experiment->runs.at[1].wall_ns = MS(end_ms);
     add_machine_code(experiment);
     place_functions(experiment);

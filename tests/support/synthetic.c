@@ -42,7 +42,7 @@ static unsigned cut_number(char *text, char mark, unsigned otherwise) {
     if (!at || !g_ascii_isdigit(at[1]))
         return otherwise;
     *at = '\0';
-    return strtoul(at + 1, NULL, 10);
+    return strtoul(at + 1, nullptr, 10);
 }
 
 static Id add_site(Experiment *experiment, Id module, Id file, char *text, Id inlined_at) {
@@ -107,10 +107,10 @@ void synthetic_add_samples(Experiment *experiment, unsigned count, const char *f
 }
 
 Query *synthetic_query(const char *arguments, GError **error) {
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(arguments, NULL, &words, error))
-        return NULL;
-    g_autoptr(Query) query = query_new(NULL);
+    g_auto(GStrv) words = nullptr;
+    if (!g_shell_parse_argv(arguments, nullptr, &words, error))
+        return nullptr;
+    g_autoptr(Query) query = query_new(nullptr);
     for (char **word = words; *word; word++) {
         if (!g_str_has_prefix(*word, "--")) {
             query_set(query->view ? &query->function : &query->view, *word);
@@ -120,15 +120,15 @@ Query *synthetic_query(const char *arguments, GError **error) {
         while (option->name && strcmp(option->name, *word + 2) != 0)
             option++;
         g_assert(option->name);
-        if (!query_option_parse(query, option, option->argument ? *++word : NULL, error))
-            return NULL;
+        if (!query_option_parse(query, option, option->argument ? *++word : nullptr, error))
+            return nullptr;
     }
     return g_steal_pointer(&query);
 }
 
 Table *synthetic_report(const Profile *profile, const char *arguments, GError **error) {
     g_autoptr(Query) query = synthetic_query(arguments, error);
-    return query ? query_run(profile, query, error) : NULL;
+    return query ? query_run(profile, query, error) : nullptr;
 }
 
 static void append_cell(GString *text, Cell cell) {
@@ -151,7 +151,7 @@ char *table_golden(const Table *table, const char *columns) {
     for (char **name = names; *name; name++)
         if (table_find_column(table, *name) < 0)
             return g_strdup_printf("no column %s", *name);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < table->row_count; i++)
         for (char **name = names; *name; name++) {
             append_cell(text, table_cell(table, table->rows[i], *name));
@@ -161,7 +161,7 @@ char *table_golden(const Table *table, const char *columns) {
 }
 
 char *report_golden(const Profile *profile, const char *arguments, const char *columns) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Table) table = synthetic_report(profile, arguments, &error);
-    return table ? table_golden(table, columns) : g_strconcat("error: ", error->message, NULL);
+    return table ? table_golden(table, columns) : g_strconcat("error: ", error->message, nullptr);
 }

@@ -24,12 +24,12 @@ Id synthetic_stack(Experiment *experiment, const char *frames);
 
 /* Adds `count` samples, with any members of Sample after the frames. By default they are of thread
  * 1 and event 1 and weigh a millisecond. They follow each other a millisecond apart, from
- * `.time_ns` or else from the thread's last sample. With NULL frames, give `.stack`. */
+ * `.time_ns` or else from the thread's last sample. With null frames, give `.stack`. */
 #define synthetic_samples(experiment, count, frames, ...) \
     synthetic_add_samples(experiment, count, frames, (Sample){__VA_ARGS__})
 void synthetic_add_samples(Experiment *experiment, unsigned count, const char *frames, Sample like);
 
-/* Parses, or runs, what would follow `ptu report`. NULL with `error` set if it fails. */
+/* Parses, or runs, what would follow `ptu report`. null with `error` set if it fails. */
 Query *synthetic_query(const char *arguments, GError **error);
 Table *synthetic_report(const Profile *profile, const char *arguments, GError **error);
 

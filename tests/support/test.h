@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name([[maybe_unused]] void **state)
 
 /* Skips the test, and says why. */
 #define SKIP(reason) (print_message("%s\n", reason), skip())

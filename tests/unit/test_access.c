@@ -41,7 +41,7 @@ TEST(operands) {
     assert_int_equal(AFTER("push %rbx", 0).address, STACK);
     assert_int_equal(AFTER("pop %rbx", 0).address, STACK - 8);
     CodePart relative = ASSEMBLE("1: mov 1b(%rip), %eax; nop; ret");
-    assert_int_equal(find(relative, STOP_INTERRUPT, (Registers){0}).address,
+    assert_int_equal(find(relative, STOP_INTERRUPT, (Registers){}).address,
                      relative.address + BIAS);
     assert_int_equal(AT(STOP_INTERRUPT, "mov (%rbx), %eax; nop; mov %eax, (%rbx); ret", 0).flags,
                      SAMPLE_READ | SAMPLE_UPDATED);
@@ -165,7 +165,7 @@ TEST(a_hot_line_among_many_is_explored_and_then_left_in_peace) {
 }
 
 TEST(users_are_watched_on_each_other_s_bytes_finely_enough) {
-    Suspect line = {0};
+    Suspect line = {};
     suspect_add_access(&line, &(SeenAccess){2, 64 + 60, 4, true, 0});
     suspect_add_access(&line, &(SeenAccess){3, 64 + 8, 8, false, 0});
     suspect_narrow(&line, 64 + 56, 4);
@@ -187,5 +187,5 @@ int main(void) {
         cmocka_unit_test(a_hot_line_among_many_is_explored_and_then_left_in_peace),
         cmocka_unit_test(users_are_watched_on_each_other_s_bytes_finely_enough),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool read_step(const LiveThread *thread, Step *step) {
     struct user_regs_struct r;
-    if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &r) != 0)
+    if (ptrace(PTRACE_GETREGS, thread->tid, nullptr, &r) != 0)
         return false;
     step->registers = (Registers){{r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
                                    r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip},
@@ -45,7 +45,7 @@ static bool step_touches(const Step *step, const FoundAccess *found) {
 
 /* `steps[0]` is about to run, and the others ran before it. */
 static void score_step(Score *score, const Step steps[3], const FoundAccess *found) {
-    const Step *charged = NULL;
+    const Step *charged = nullptr;
     for (unsigned i = 0; i < 3 && !charged; i++)
         if (steps[i].instruction.outline.address == found->instruction &&
             (i < 2 || steps[1].instruction.outline.flow == FLOW_BRANCH))
@@ -65,14 +65,14 @@ static void score_step(Score *score, const Step steps[3], const FoundAccess *fou
 
 /* Takes a child that is stopped under ptrace, and ends it. */
 static Score score_child(pid_t pid, unsigned step_count) {
-    CollectOptions options = {0};
+    CollectOptions options = {};
     g_autoptr(Recorder) recorder = recorder_new(&options, true, 0);
     recorder_run(recorder)->start_unix_ns = g_get_real_time() * UINT64_C(1000);
     proc_scan_maps(pid, 0, recorder_handle, recorder);
     const LiveThread *thread = tasks_find(recorder->tasks, pid);
     AccessFinder *finder = access_finder_new(recorder->graphs);
-    Score score = {0};
-    Step steps[3] = {0};
+    Score score = {};
+    Step steps[3] = {};
     for (unsigned i = 0; i < step_count && read_step(thread, steps); i++) {
         uint8_t stack[1024];
         const Registers *now = &steps[0].registers;
@@ -83,12 +83,12 @@ static Score score_child(pid_t pid, unsigned step_count) {
         if (i >= 2)
             score_step(&score, steps, &found);
         memmove(steps + 1, steps, 2 * sizeof *steps);
-        ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL);
-        waitpid(pid, NULL, 0);
+        ptrace(PTRACE_SINGLESTEP, pid, nullptr, nullptr);
+        waitpid(pid, nullptr, 0);
     }
     access_finder_free(finder);
     kill(pid, SIGKILL);
-    waitpid(pid, NULL, 0);
+    waitpid(pid, nullptr, 0);
     print_message("%u of %u accesses recovered, %u wrong\n", score.recovered, score.accesses,
                   score.wrong);
     return score;
@@ -111,7 +111,7 @@ static void exercise_libraries(void) {
 TEST(no_address_is_wrong_in_libc_and_glib) {
     pid_t pid = fork();
     if (!pid) {
-        if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0)
+        if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0)
             _exit(1);
         raise(SIGSTOP);
         exercise_libraries();
@@ -132,15 +132,16 @@ static int score_command(unsigned skip_ms, unsigned step_count, char **command) 
         _exit(127);
     }
     g_usleep(skip_ms * 1000UL);
-    ptrace(PTRACE_ATTACH, pid, NULL, NULL);
-    waitpid(pid, NULL, 0);
+    ptrace(PTRACE_ATTACH, pid, nullptr, nullptr);
+    waitpid(pid, nullptr, 0);
     Score score = score_child(pid, step_count);
     return score.wrong || !score.accesses;
 }
 
 int main(int argc, char **argv) {
     if (argc > 3)
-        return score_command(strtoul(argv[1], NULL, 10), strtoul(argv[2], NULL, 10), argv + 3);
+        return score_command(strtoul(argv[1], nullptr, 10), strtoul(argv[2], nullptr, 10),
+                             argv + 3);
     const struct CMUnitTest tests[] = {cmocka_unit_test(no_address_is_wrong_in_libc_and_glib)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

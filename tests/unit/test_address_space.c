@@ -9,7 +9,7 @@ TEST(the_latest_mapping_holds_each_address) {
     AddressSpace *space = address_space_new();
     struct {
         uint64_t inode, offset;
-    } model[ADDRESSES] = {0};
+    } model[ADDRESSES] = {};
     for (uint64_t inode = 1; inode <= MAPPINGS; inode++) {
         uint64_t start = g_rand_int_range(random, 0, ADDRESSES - 30),
                  end = start + g_rand_int_range(random, 0, 30);
@@ -36,5 +36,5 @@ TEST(the_latest_mapping_holds_each_address) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_latest_mapping_holds_each_address)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,14 +33,15 @@ static Id add_samples(Experiment *experiment, unsigned count, Id caller, Id code
     Id location =
         experiment_add_location(experiment, (Location){it->module, START + offset, site, code});
     Id stack = experiment_add_stack(experiment, (Stack){caller, location});
-    synthetic_samples(experiment, count, NULL, .stack = stack);
+    synthetic_samples(experiment, count, nullptr, .stack = stack);
     return stack;
 }
 
 /* Two nested loops, of which the outer calls the function itself. */
 static Experiment *nested_loops(CodePart part, bool with_lines) {
     Experiment *experiment = synthetic_new();
-    Id code = add_code(experiment, part, with_lines ? (uint32_t[]){11, 13, 12, 12, 10, 15} : NULL);
+    Id code =
+        add_code(experiment, part, with_lines ? (uint32_t[]){11, 13, 12, 12, 10, 15} : nullptr);
     add_samples(experiment, 60, 0, code, 2);
     add_samples(experiment, 20, add_samples(experiment, 10, 0, code, 1), code, 2);
     add_samples(experiment, 10, 0, code, 13);
@@ -84,7 +85,7 @@ static uint32_t wild(GRand *random) {
 /* Random instructions of the kinds that matter to strides, and short branches. */
 static GString *wild_code(GRand *random, CodePart menu) {
     g_autoptr(FlowGraph) graph = flow_graph_new(&(FlowInput){.parts = &menu, .part_count = 1});
-    GString *bytes = g_string_new(NULL);
+    GString *bytes = g_string_new(nullptr);
     while (bytes->len < 120) {
         uint32_t pick = g_rand_int_range(random, 0, graph->instruction_count + 4);
         if (pick >= graph->instruction_count) {
@@ -102,7 +103,7 @@ static GString *wild_code(GRand *random, CodePart menu) {
 static Experiment *wild_experiment(GRand *random, CodePart menu) {
     Experiment *experiment = synthetic_new();
     g_autoptr(GString) bytes = wild_code(random, menu);
-    Id code = add_code(experiment, (CodePart){0, (uint8_t *)bytes->str, bytes->len}, NULL);
+    Id code = add_code(experiment, (CodePart){0, (uint8_t *)bytes->str, bytes->len}, nullptr);
     Id file = experiment->sites.at[1].file, stack = 0;
     Code cold = experiment->codes.at[code];
     experiment_add_code(experiment, (Code){1, START + 10 * wild(random), wild(random),
@@ -138,11 +139,11 @@ TEST(records_may_hold_anything) {
         for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
             Query query = {.view = (char *)views[i][0],
                            .function = (char *)views[i][1],
-                           .by = i == 1 && round % 2 ? "block" : NULL,
+                           .by = i == 1 && round % 2 ? "block" : nullptr,
                            .loops = i == 2,
                            .assembly = i == 3 && round % 2,
                            .for_people = round % 3};
-            g_autoptr(Table) table = query_run(profile, &query, NULL);
+            g_autoptr(Table) table = query_run(profile, &query, nullptr);
             assert_non_null(table);
             for (size_t row = 0; row < table->row_count; row++)
                 assert_true(cell_value(table_cell(table, table->rows[row], "total_percent")) <=
@@ -158,5 +159,5 @@ int main(void) {
         cmocka_unit_test(loops_blocks_and_instructions),
         cmocka_unit_test(records_may_hold_anything),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

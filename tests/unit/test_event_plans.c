@@ -12,12 +12,11 @@ typedef struct {
 
 static int set_up(void **state) {
     Mock *mock = *state = g_new(Mock, 1);
-    *mock = (Mock){g_dir_make_tmp(NULL, NULL), event_plans_new()};
+    *mock = (Mock){g_dir_make_tmp(nullptr, nullptr), event_plans_new()};
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED) {
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -31,11 +30,11 @@ static int tear_down(void **state) {
 }
 
 static void put(const Mock *mock, const char *pmu, const char *file, const char *text) {
-    g_autofree char *path = g_build_filename(mock->root, pmu, file, NULL),
+    g_autofree char *path = g_build_filename(mock->root, pmu, file, nullptr),
                     *folder = g_path_get_dirname(path);
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    g_autofree char *line = g_strconcat(text, "\n", nullptr);
     g_mkdir_with_parents(folder, 0700);
-    assert_true(g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    assert_true(g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
 }
 
 static void put_intel(const Mock *mock, const char *pmu, const char *type, const char *loads) {
@@ -60,7 +59,7 @@ static void put_hybrid(const Mock *mock) {
 static const EventPlan *completed(const Mock *mock, unsigned index) {
     assert_true(index < mock->plans->len);
     EventPlan *plan = &g_array_index(mock->plans, EventPlan, index);
-    event_plan_complete(plan, (PerfAbilities){0}, 100);
+    event_plan_complete(plan, (PerfAbilities){}, 100);
     return plan;
 }
 
@@ -95,7 +94,7 @@ TEST(generic_events_name_each_hybrid_pmu) {
     Mock *mock = *state;
     put_hybrid(mock);
     assert_true(
-        event_plans_add(mock->plans, mock->root, "Instructions, faults,instructions", NULL));
+        event_plans_add(mock->plans, mock->root, "Instructions, faults,instructions", nullptr));
     assert_int_equal(mock->plans->len, 3);
     assert_int_equal(completed(mock, 0)->attr.config,
                      UINT64_C(4) << 32 | PERF_COUNT_HW_INSTRUCTIONS);
@@ -123,7 +122,7 @@ TEST(terms_spread_over_split_fields) {
     put(mock, "cpu", "format/edge", "config:18");
     put(mock, "cpu", "events/retired", "event=0xc0");
     assert_true(
-        event_plans_add(mock->plans, mock->root, "cpu/event=0x1c2,edge/,retired,r1a8", NULL));
+        event_plans_add(mock->plans, mock->root, "cpu/event=0x1c2,edge/,retired,r1a8", nullptr));
     assert_int_equal(completed(mock, 0)->attr.config, 0x1000400c2);
     assert_int_equal(completed(mock, 1)->attr.config, 0xc0);
     assert_int_equal(completed(mock, 2)->attr.config, 0x1a8);
@@ -132,7 +131,7 @@ TEST(terms_spread_over_split_fields) {
 TEST(libpfm_names_are_encoded) {
     Mock *mock = *state;
     g_setenv("LIBPFM_FORCE_PMU", "skl", true);
-    assert_true(event_plans_add(mock->plans, mock->root, "MEM_LOAD_RETIRED:L3_MISS", NULL));
+    assert_true(event_plans_add(mock->plans, mock->root, "MEM_LOAD_RETIRED:L3_MISS", nullptr));
     g_unsetenv("LIBPFM_FORCE_PMU");
     assert_int_equal(completed(mock, 0)->attr.config & 0xffff, 0x20d1);
 }
@@ -147,7 +146,7 @@ TEST(mistakes_are_named) {
         {"cycels", "no event `cycels`"},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         assert_false(event_plans_add(mock->plans, mock->root, cases[i][0], &error));
         assert_non_null(strstr(error->message, cases[i][1]));
     }
@@ -165,5 +164,5 @@ int main(void) {
         MOCKED(libpfm_names_are_encoded),
         MOCKED(mistakes_are_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

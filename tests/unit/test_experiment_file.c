@@ -42,9 +42,9 @@ static void add_samples(Experiment *experiment, unsigned first, unsigned count) 
 
 /* A file of several flushes, the last of which amends records of the first. */
 static GByteArray *written_file(unsigned samples_a_flush) {
-    g_autofree char *path = NULL;
+    g_autofree char *path = nullptr;
     g_autoptr(Experiment) experiment = begin(NO_RANK);
-    int fd = g_file_open_tmp(NULL, &path, NULL);
+    int fd = g_file_open_tmp(nullptr, &path, nullptr);
     g_autoptr(ExperimentWriter) writer = experiment_writer_new(experiment, fd, path);
     for (unsigned flush = 0; flush < FLUSHES; flush++) {
         add_samples(experiment, flush * samples_a_flush, samples_a_flush);
@@ -53,15 +53,15 @@ static GByteArray *written_file(unsigned samples_a_flush) {
                 experiment_add_bytes(experiment, "a\0b", 3);
             experiment_amend_run(experiment, 1)->named = true;
         }
-        assert_true(experiment_writer_flush(writer, NULL));
+        assert_true(experiment_writer_flush(writer, nullptr));
         assert_int_equal(experiment->samples.count, 1);
     }
     Run run;
-    assert_true(experiment_peek(path, &run, NULL));
+    assert_true(experiment_peek(path, &run, nullptr));
     assert_int_equal(run.group, 77);
     char *bytes;
     size_t size;
-    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    assert_true(g_file_get_contents(path, &bytes, &size, nullptr));
     unlink(path);
     return g_byte_array_new_take((uint8_t *)bytes, size);
 }
@@ -81,7 +81,7 @@ static Experiment *with_chunk(const char *tag, const uint8_t *payload, size_t si
                               GError **error) {
     g_autoptr(GByteArray) file = written_file(SAMPLES_A_FLUSH);
     append_chunk(file, tag, payload, size);
-    append_chunk(file, COMMIT_TAG, NULL, 0);
+    append_chunk(file, COMMIT_TAG, nullptr, 0);
     return experiment_parse(file->data, file->len, "x.ptu", error);
 }
 #define WITH_CHUNK(tag, error, ...) \
@@ -90,7 +90,7 @@ static Experiment *with_chunk(const char *tag, const uint8_t *payload, size_t si
 TEST(everything_comes_back) {
     enum { MANY = CHUNK_RECORD_LIMIT + 5 };
     g_autoptr(GByteArray) file = written_file(MANY);
-    g_autoptr(Experiment) read = experiment_parse(file->data, file->len, "x.ptu", NULL);
+    g_autoptr(Experiment) read = experiment_parse(file->data, file->len, "x.ptu", nullptr);
     assert_int_equal(read->samples.count - 1, FLUSHES * MANY);
     const Schema *schema = schema_of(KIND_Sample);
     for (unsigned n = 0; n < FLUSHES * MANY; n++) {
@@ -109,7 +109,7 @@ TEST(a_file_cut_anywhere_gives_its_whole_flushes) {
     g_autoptr(GByteArray) file = written_file(SAMPLES_A_FLUSH);
     unsigned most = 0;
     for (size_t size = 0; size < file->len; size++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(Experiment) read = experiment_parse(file->data, size, "x.ptu", &error);
         unsigned samples = read ? read->samples.count - 1 : 0;
         assert_true(samples >= most && samples % SAMPLES_A_FLUSH == 0);
@@ -124,7 +124,7 @@ TEST(every_flipped_bit_is_noticed) {
     g_autoptr(GByteArray) file = written_file(SAMPLES_A_FLUSH);
     for (size_t at = 0; at < file->len; at++) {
         file->data[at] ^= 1 << at % 8;
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         assert_null(experiment_parse(file->data, file->len, "x.ptu", &error));
         assert_non_null(strstr(error->message, at < MAGIC_BYTES       ? "not a ptu experiment"
                                                : at < MAGIC_BYTES + 4 ? "version"
@@ -134,22 +134,24 @@ TEST(every_flipped_bit_is_noticed) {
 }
 
 TEST(unknown_chunks_and_columns_are_skipped) {
-    g_autoptr(Experiment) unknown = WITH_CHUNK("NEW!", NULL, 1, 2, 3);
+    g_autoptr(Experiment) unknown = WITH_CHUNK("NEW!", nullptr, 1, 2, 3);
     assert_int_equal(unknown->samples.count - 1, FLUSHES * SAMPLES_A_FLUSH);
-    g_autoptr(Experiment) wider =
-        WITH_CHUNK("STCK", NULL, CHUNK_APPENDS, 1, 3, COLUMN_VALUES, 2, COLUMN_VALUES, 4, 99, 99);
+    g_autoptr(Experiment) wider = WITH_CHUNK("STCK", nullptr, CHUNK_APPENDS, 1, 3, COLUMN_VALUES, 2,
+                                             COLUMN_VALUES, 4, 99, 99);
     assert_int_equal(wider->stacks.at[6].caller, 2);
     g_autoptr(Experiment) narrower =
-        WITH_CHUNK("THRD", NULL, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 1);
+        WITH_CHUNK("THRD", nullptr, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 1);
     assert_int_equal(narrower->threads.at[2].process, 1);
 }
 
 TEST(bad_links_are_refused) {
-    assert_null(WITH_CHUNK("STCK", NULL, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 6)); /* to itself */
-    assert_null(WITH_CHUNK("STCK", NULL, CHUNK_AMENDS, 1, 1, COLUMN_VALUES, 1, COLUMN_VALUES, 2));
-    assert_null(WITH_CHUNK("STCK", NULL, CHUNK_AMENDS, 1, 1, COLUMN_VALUES, 9, COLUMN_VALUES, 0));
-    assert_null(WITH_CHUNK("THRD", NULL, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 0));
-    assert_null(WITH_CHUNK("EVNT", NULL, CHUNK_APPENDS, 1, 2, COLUMN_VALUES, 0, COLUMN_VALUES,
+    assert_null(WITH_CHUNK("STCK", nullptr, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 6)); /* to itself */
+    assert_null(
+        WITH_CHUNK("STCK", nullptr, CHUNK_AMENDS, 1, 1, COLUMN_VALUES, 1, COLUMN_VALUES, 2));
+    assert_null(
+        WITH_CHUNK("STCK", nullptr, CHUNK_AMENDS, 1, 1, COLUMN_VALUES, 9, COLUMN_VALUES, 0));
+    assert_null(WITH_CHUNK("THRD", nullptr, CHUNK_APPENDS, 1, 1, COLUMN_VALUES, 0));
+    assert_null(WITH_CHUNK("EVNT", nullptr, CHUNK_APPENDS, 1, 2, COLUMN_VALUES, 0, COLUMN_VALUES,
                            EVENT_TYPE_COUNT));
 }
 
@@ -166,8 +168,8 @@ TEST(links_go_only_to_earlier_kinds) {
 }
 
 TEST(the_man_page_lists_every_column) {
-    g_autofree char *page = NULL;
-    assert_true(g_file_get_contents("man/ptu-experiment.5", &page, NULL, NULL));
+    g_autofree char *page = nullptr;
+    assert_true(g_file_get_contents("man/ptu-experiment.5", &page, nullptr, nullptr));
     g_strdelimit(page, "\n", ' ');
     for (RecordKind kind = KIND_String + 1; kind < KIND_COUNT; kind++) {
         const Schema *schema = schema_of(kind);
@@ -204,5 +206,5 @@ int main(void) {
         cmocka_unit_test(the_man_page_lists_every_column),
         cmocka_unit_test(a_merge_shares_code_and_keeps_threads_apart),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,7 +8,7 @@
 static const uint8_t *read_own(void *context, uint64_t address, size_t *size) {
     const CodePart *all = context;
     if (address - all->address >= all->size)
-        return NULL;
+        return nullptr;
     *size = all->size - (address - all->address);
     return all->bytes + (address - all->address);
 }
@@ -21,7 +21,7 @@ static FlowGraph *graph_of(CodePart all, uint32_t table_bytes) {
 
 /* Each block's successors, as in "1,2 2 -". Frees the graph. */
 static void assert_edges(FlowGraph *graph, const char *expected) {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (uint32_t block = 0; block < graph->block_count; block++) {
         g_string_append(text, block ? " " : "");
         FOR_EACH_NEIGHBOUR (to, graph->successors, block)
@@ -105,7 +105,7 @@ TEST(any_bytes_parts_and_jumps_give_a_graph) {
             jumps[i] =
                 (KnownJump){base + g_rand_int(random) % 400, i % 2 * g_rand_int(random) % 400};
         g_autoptr(FlowGraph) graph = flow_graph_new(
-            &(FlowInput){parts, round % 4, jumps, G_N_ELEMENTS(jumps), read_own, NULL, parts});
+            &(FlowInput){parts, round % 4, jumps, G_N_ELEMENTS(jumps), read_own, nullptr, parts});
         check_graph(graph);
     }
 }
@@ -113,7 +113,7 @@ TEST(any_bytes_parts_and_jumps_give_a_graph) {
 /* The functions of a library are the entries of its `.eh_frame_hdr`, and each runs up to the next.
  * Code and constants of these libraries lie at their file offsets. */
 static void check_library(const char *path) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, nullptr);
     if (!file)
         SKIP("the library is not at Debian's path");
     CodePart all = {0, (const uint8_t *)g_mapped_file_get_contents(file),
@@ -158,5 +158,5 @@ int main(void) {
         cmocka_unit_test(every_function_of_libc),
         cmocka_unit_test(every_function_of_libstdcxx),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -50,20 +50,20 @@ static void add_rounds(GByteArray *out) {
     uint64_t path;
     memcpy(&path, "/absent", sizeof path);
     add_sample(out, 1030);
-    add_record(out, PERF_FILE_FINISHED_ROUND, NULL, 0);
+    add_record(out, PERF_FILE_FINISHED_ROUND, nullptr, 0);
     add_sample(out, 1020);
     ADD(out, PERF_RECORD_MMAP, TASK, CODE, 0x1000, 0, path, TASK, 1010, CLOCK_ID);
-    add_record(out, PERF_FILE_FINISHED_ROUND, NULL, 0);
+    add_record(out, PERF_FILE_FINISHED_ROUND, nullptr, 0);
     add_sample(out, 1040);
 }
 
 static Recorder *import(const GByteArray *bytes, GError **error) {
-    return import_perf_data(&(PerfData){bytes->data, bytes->len, "test.data", 0}, NULL, NULL,
+    return import_perf_data(&(PerfData){bytes->data, bytes->len, "test.data", 0}, nullptr, nullptr,
                             error);
 }
 
 static void assert_rounds(const GByteArray *bytes) {
-    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    g_autoptr(Recorder) recorder = import(bytes, nullptr);
     assert_non_null(recorder);
     const Experiment *experiment = recorder->experiment;
     assert_int_equal(experiment->samples.count, 1 + 3);
@@ -117,7 +117,7 @@ TEST(a_memory_sample_keeps_its_address_and_source) {
     ADD(bytes, PERF_RECORD_SAMPLE, LOADS_ID, CODE, TASK, 1001, DATA, 250,
         PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, L3) |
             PERF_MEM_S(SNOOP, HITM));
-    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    g_autoptr(Recorder) recorder = import(bytes, nullptr);
     const Experiment *experiment = recorder->experiment;
     assert_int_equal(experiment->events.at[1].type, EVENT_TIME);
     const Sample *load = &experiment->samples.at[2];
@@ -131,7 +131,7 @@ TEST(a_memory_sample_keeps_its_address_and_source) {
 TEST(a_file_that_was_cut_short_gives_what_is_whole) {
     g_autoptr(GByteArray) bytes = new_recording();
     add_rounds(bytes);
-    g_autoptr(Recorder) recorder = import(g_byte_array_set_size(bytes, bytes->len - 5), NULL);
+    g_autoptr(Recorder) recorder = import(g_byte_array_set_size(bytes, bytes->len - 5), nullptr);
     const Experiment *experiment = recorder->experiment;
     assert_int_equal(experiment->samples.count, 1 + 2);
     assert_non_null(strstr(experiment_text(experiment, experiment->notes.at[1].text), "cut short"));
@@ -145,7 +145,7 @@ TEST(damage_gives_an_error_or_an_experiment) {
         add_rounds(bytes);
         for (int i = 0; i <= round % 5; i++)
             bytes->data[g_rand_int_range(random, 0, (int)bytes->len)] = g_rand_int(random);
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(Recorder) recorder = import(bytes, &error);
         assert_true(recorder ? !error
                              : g_str_has_prefix(error->message, "cannot import test.data"));
@@ -160,7 +160,7 @@ TEST(a_kernel_sample_keeps_the_user_frame_that_called) {
     ADD(bytes, PERF_RECORD_SAMPLE, CLOCK_ID, kernel, TASK, 1050, 4, PERF_CONTEXT_KERNEL, kernel,
         PERF_CONTEXT_USER, CODE + 7);
     ((struct perf_event_header *)(bytes->data + start))->misc = PERF_RECORD_MISC_KERNEL;
-    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    g_autoptr(Recorder) recorder = import(bytes, nullptr);
     const Experiment *experiment = recorder->experiment;
     const Sample *last = &experiment->samples.at[experiment->samples.count - 1];
     const Stack *user = &experiment->stacks.at[experiment->stacks.at[last->stack].caller];
@@ -173,7 +173,7 @@ TEST(a_loss_that_is_told_twice_counts_once) {
     add_rounds(bytes);
     ADD(bytes, PERF_RECORD_LOST, CLOCK_ID, 5, TASK, 1050, CLOCK_ID);
     ADD(bytes, PERF_RECORD_LOST_SAMPLES, 6, TASK, 1060, CLOCK_ID);
-    g_autoptr(Recorder) recorder = import(bytes, NULL);
+    g_autoptr(Recorder) recorder = import(bytes, nullptr);
     assert_int_equal(recorder->experiment->runs.at[1].lost_samples, 6);
 }
 
@@ -187,5 +187,5 @@ int main(void) {
         cmocka_unit_test(a_kernel_sample_keeps_the_user_frame_that_called),
         cmocka_unit_test(a_loss_that_is_told_twice_counts_once),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@
 static const TrayShape shapes[TRAY_COUNT] = {{64, 64}, {128, 64}};
 
 static Mailbox *new_mailbox(void) {
-    return g_aligned_alloc0(1, sizeof(Mailbox) + inbox_room_bytes(shapes), _Alignof(Mailbox));
+    return g_aligned_alloc0(1, sizeof(Mailbox) + inbox_room_bytes(shapes), alignof(Mailbox));
 }
 
 static uint8_t *state_of(Mailbox *mailbox, int tray, int slot) {
@@ -63,5 +63,5 @@ int main(void) {
         cmocka_unit_test(letters_come_by_time_and_pass_an_unfinished_one),
         cmocka_unit_test(a_program_that_scribbles_cannot_lead_the_collector_out_of_a_slot),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,8 +2,7 @@
 #include "tests/support/assembly.h"
 #include "tests/support/test.h"
 
-static bool read_seven(const void *context G_GNUC_UNUSED, const Access *slot G_GNUC_UNUSED,
-                       void *value) {
+static bool read_seven(const void *, const Access *, void *value) {
     *(uint8_t *)value = 7;
     return true;
 }
@@ -13,14 +12,14 @@ static void assert_steps(CodePart code, const char *expected) {
     g_autoptr(FlowGraph) graph = flow_graph_new(&(FlowInput){.parts = &code, .part_count = 1});
     g_autoptr(LoopNest) nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry);
     g_autoptr(Induction) induction = induction_new(graph, nest, 1);
-    Registers registers = {0};
+    Registers registers = {};
     registers_set(&registers, RSI, 1000);
     registers_set(&registers, RCX, (uint32_t)-3);
-    g_autoptr(GString) steps = g_string_new(NULL);
+    g_autoptr(GString) steps = g_string_new(nullptr);
     for (uint32_t i = 0; i < induction->stream_count; i++) {
         int64_t bytes;
         if (induction_evaluate(induction, induction->streams[i].step,
-                               &(ThreadState){&registers, read_seven, NULL}, &bytes))
+                               &(ThreadState){&registers, read_seven, nullptr}, &bytes))
             g_string_append_printf(steps, "%" G_GINT64_FORMAT " ", bytes);
         else
             g_string_append(steps, "? ");
@@ -70,5 +69,5 @@ int main(void) {
         cmocka_unit_test(every_path_must_take_the_same_step),
         cmocka_unit_test(what_has_no_step),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -72,7 +72,7 @@ TEST(accesses) {
 }
 
 TEST(addresses_come_from_known_registers) {
-    Registers registers = {0};
+    Registers registers = {};
     registers_set(&registers, RSI, 0x100000010);
     uint64_t address = 0;
     Access indexed = DECODE("mov 4(%rsi,%rcx,8), %eax").accesses[0];
@@ -170,5 +170,5 @@ int main(void) {
         cmocka_unit_test(text),
         cmocka_unit_test(outlines_agree_with_full_decoding_of_random_bytes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -150,5 +150,5 @@ int main(void) {
         cmocka_unit_test(deep_irreducible_nest),
         cmocka_unit_test(a_handler_that_jumps_into_a_loop_is_no_part_of_it),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

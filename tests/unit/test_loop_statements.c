@@ -7,7 +7,7 @@
 static void assert_loops(const char *path, const char *text, const char *expected) {
     g_autoptr(Experiment) experiment = experiment_new();
     loop_statements_add(experiment, experiment_add_string(experiment, path), text, strlen(text));
-    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(nullptr);
     FOR_EACH_RECORD (loop, experiment->loop_statements)
         g_string_append_printf(found, "%u/%u-%u%s ", loop->first_line, loop->line, loop->last_line,
                                loop->shared ? "*" : "");
@@ -51,7 +51,7 @@ TEST(any_text_is_read_to_its_end) {
                                          "end", "10", ":", "!$omp", "\0"};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int round = 0; round < 2000; round++) {
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         for (int i = 0; i < 200; i++) {
             const char *piece = pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))];
             g_string_append_len(text, piece, MAX(strlen(piece), 1));
@@ -74,5 +74,5 @@ int main(void) {
         cmocka_unit_test(fortran),
         cmocka_unit_test(any_text_is_read_to_its_end),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -3,7 +3,7 @@
 #include "tests/support/synthetic.h"
 #include "tests/support/test.h"
 
-#define MS MILLISECOND_NS
+constexpr uint64_t MS = MILLISECOND_NS;
 #define GOMP "libgomp.so.1!"
 #define WORKER "libc.so.6!start_thread;" GOMP "thread_start"
 #define OPENS(function) function ":5;" GOMP "GOMP_parallel;" function "{5}:6"
@@ -50,7 +50,7 @@ TEST(one_long_wait_is_divided_between_a_region_and_serial_code) {
     Id stack = synthetic_stack(experiment, WORKER ":2;" GOMP "wait");
     experiment_add_wait(experiment, (Wait){0, 300 * MS, 300 * MS, 2, stack, BLOCKED_IN_FUTEX});
     g_autoptr(Profile) profile = profile_new(experiment);
-    g_autoptr(Table) table = synthetic_report(profile, "waits", NULL);
+    g_autoptr(Table) table = synthetic_report(profile, "waits", nullptr);
     g_autofree char *places = table_golden(table, "function reason");
     assert_string_equal(places, "output | omp idle\nsolve [omp app.c:5] | omp end barrier\n");
     assert_float_equal(cell_value(table_cell(table, table->rows[0], "seconds")), 0.2, 0.003);
@@ -90,5 +90,5 @@ int main(void) {
         cmocka_unit_test(the_runtimes_constructor_is_no_worker),
         cmocka_unit_test(long_waits_are_imbalance_even_if_they_average_out),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

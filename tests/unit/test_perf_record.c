@@ -75,5 +75,5 @@ int main(void) {
         cmocka_unit_test(a_short_sample_is_refused),
         cmocka_unit_test(other_records_carry_their_identity_at_the_end),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

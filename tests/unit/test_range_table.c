@@ -15,7 +15,7 @@ TEST(agrees_with_a_linear_search) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int count = 0; count < 100; count++) {
         AddressRange ranges[100];
-        g_auto(RangeTable) table = {0};
+        g_auto(RangeTable) table = {};
         uint64_t base = (UINT64_C(1) << (count % 64)) - 1;
         for (int i = 0; i < count; i++) {
             ranges[i].start = base + g_rand_int_range(random, 0, 600);
@@ -32,5 +32,5 @@ TEST(agrees_with_a_linear_search) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_linear_search)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,8 +10,8 @@
 static void assert_diff(Experiment *before, Experiment *after, const char *arguments,
                         const char *columns, const char *expected) {
     g_autoptr(Profile) old = profile_new(before), new = profile_new(after);
-    g_autoptr(Query) query = synthetic_query(arguments, NULL);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(Query) query = synthetic_query(arguments, nullptr);
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Table) table = diff_run(old, new, query, &error);
     g_autofree char *golden = table ? table_golden(table, columns) : g_strdup(error->message);
     assert_string_equal(golden, expected);
@@ -61,7 +61,7 @@ TEST(an_openmp_body_counts_as_its_function) {
         Growth growth;
         Query query = {.sort = "function", .top = 1};
         g_autoptr(Table) table =
-            diff_compare(before, after, &query, (DiffOptions){.totals = totals}, &growth, NULL);
+            diff_compare(before, after, &query, (DiffOptions){.totals = totals}, &growth, nullptr);
         g_autofree char *golden = table_golden(table, "function old_seconds new_seconds");
         assert_string_equal(golden, "lhs | 0.5 | 0.3\n");
         assert_float_equal(growth.percent, -40, 1e-6);
@@ -95,7 +95,7 @@ TEST(each_common_event_is_compared) {
 static Profile *random_run(GRand *random) {
     enum { FUNCTIONS = 300 };
     Experiment *experiment = synthetic_new();
-    unsigned counts[FUNCTIONS] = {0};
+    unsigned counts[FUNCTIONS] = {};
     for (int i = 0; i < 5000; i++)
         counts[(int)(FUNCTIONS * pow(g_rand_double(random), 3))]++;
     for (int i = 0; i < FUNCTIONS; i++) {
@@ -111,7 +111,7 @@ TEST(sampling_error_alone_seldom_raises_an_alarm) {
     for (int round = 0; round < 100; round++) {
         g_autoptr(Profile) old = random_run(random), new = random_run(random);
         g_autoptr(Table) table =
-            diff_compare(old, new, &(Query){0}, (DiffOptions){0}, &(Growth){0}, NULL);
+            diff_compare(old, new, &(Query){}, (DiffOptions){}, &(Growth){}, nullptr);
         alarms += table_cell(table, table->rows[0], "significant").number;
     }
     assert_in_range(alarms, 0, 1);
@@ -121,7 +121,7 @@ TEST(an_unfinished_run_is_noted) {
     Experiment *killed = synthetic_new();
     killed->runs.at[1].named = false;
     g_autoptr(Profile) old = profile_new(synthetic_new()), new = profile_new(killed);
-    g_autoptr(Table) table = diff_run(old, new, &(Query){0}, NULL);
+    g_autoptr(Table) table = diff_run(old, new, &(Query){}, nullptr);
     assert_true(g_str_has_prefix(table->notes->pdata[table->notes->len - 1],
                                  "New run: The collector did not finish"));
 }
@@ -136,5 +136,5 @@ int main(void) {
         cmocka_unit_test(sampling_error_alone_seldom_raises_an_alarm),
         cmocka_unit_test(an_unfinished_run_is_noted),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

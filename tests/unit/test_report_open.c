@@ -13,13 +13,13 @@
 #include <sys/stat.h>
 
 static int enter_folder(void **folder) {
-    *folder = g_dir_make_tmp("ptu-test-XXXXXX", NULL);
+    *folder = g_dir_make_tmp("ptu-test-XXXXXX", nullptr);
     return g_chdir(*folder);
 }
 
 static int leave_folder(void **folder) {
     g_autofree char *path = *folder;
-    g_autoptr(GDir) files = g_dir_open(".", 0, NULL);
+    g_autoptr(GDir) files = g_dir_open(".", 0, nullptr);
     for (const char *name; (name = g_dir_read_name(files));)
         g_remove(name);
     return g_chdir("/") || g_rmdir(path);
@@ -33,7 +33,7 @@ static void write_file(Experiment *experiment, const char *path, unsigned job, i
     run->start_unix_ns += job * SECOND_NS;
     int fd = open(path, O_CREAT | O_WRONLY | O_TRUNC, 0600);
     ExperimentWriter *writer = experiment_writer_new(experiment, fd, path);
-    assert_true(experiment_writer_flush(writer, NULL));
+    assert_true(experiment_writer_flush(writer, nullptr));
     experiment_writer_free(writer);
     experiment_free(experiment);
     utimensat(AT_FDCWD, path, (struct timespec[]){{job, 0}, {job, 0}}, 0);
@@ -53,7 +53,7 @@ static void write_job(const char *stem, unsigned job, int ranks) {
 
 static Profile *open_named(const char *names) {
     g_auto(GStrv) list = g_strsplit(names, " ", -1);
-    Profile *profile = open_profile(list, NULL);
+    Profile *profile = open_profile(list, nullptr);
     assert_non_null(profile);
     return profile;
 }
@@ -73,7 +73,7 @@ TEST(any_name_of_a_job_opens_each_of_its_ranks_once) {
     assert_ranks("app.ptu", ranks);
     assert_ranks("app.rank0.ptu ./app.rank2.ptu app.ptu", ranks);
     assert_ranks("app.rank3.ptu", "3 | 40\n");
-    g_auto(GStrv) newest = newest_experiments(2, NULL);
+    g_auto(GStrv) newest = newest_experiments(2, nullptr);
     assert_string_equal(newest[0], "other.rank0.ptu");
     assert_true(g_str_has_prefix(newest[1], "app.rank"));
 }
@@ -95,13 +95,13 @@ TEST(costs_spread_over_ranks_on_one_clock) {
 TEST(missing_ranks_are_noted) {
     write_job("app", 10, 4);
     g_remove("app.rank1.ptu");
-    g_file_set_contents("app.rank2.ptu", "", 0, NULL);
+    g_file_set_contents("app.rank2.ptu", "", 0, nullptr);
     g_autoptr(Profile) profile = open_named("app.ptu");
-    g_autoptr(Table) table = synthetic_report(profile, "summary", NULL);
+    g_autoptr(Table) table = synthetic_report(profile, "summary", nullptr);
     assert_true(g_ptr_array_find_with_equal_func(table->notes, "Of ranks 0 to 3, only 2 are here.",
-                                                 g_str_equal, NULL));
+                                                 g_str_equal, nullptr));
     assert_true(g_ptr_array_find_with_equal_func(
-        table->notes, "app.rank2.ptu cannot be read, and is left out.", g_str_equal, NULL));
+        table->notes, "app.rank2.ptu cannot be read, and is left out.", g_str_equal, nullptr));
 }
 
 TEST(separate_runs_follow_each_other_and_multiplexed_counts_are_scaled) {
@@ -129,5 +129,5 @@ int main(void) {
             separate_runs_follow_each_other_and_multiplexed_counts_are_scaled, enter_folder,
             leave_folder),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,8 +17,8 @@ static Profile *two_processes(void) {
 }
 
 static uint64_t samples_kept(const Profile *profile, const char *filters) {
-    g_autoptr(Query) query = synthetic_query(filters, NULL);
-    g_autoptr(Selection) selection = selection_new(profile, query, NULL);
+    g_autoptr(Query) query = synthetic_query(filters, nullptr);
+    g_autoptr(Selection) selection = selection_new(profile, query, nullptr);
     assert_non_null(selection);
     uint64_t walked = 0;
     FOR_EACH_SELECTED (sample, selection)
@@ -101,9 +101,9 @@ TEST(every_row_narrows_a_query_to_its_own_samples) {
                                         "hotspots --by cpu", "hotspots --by module"};
     g_autoptr(Profile) profile = two_processes();
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
-        g_autoptr(Table) table = synthetic_report(profile, views[i], NULL);
+        g_autoptr(Table) table = synthetic_report(profile, views[i], nullptr);
         for (size_t j = 0; j < table->row_count; j++) {
-            g_autoptr(Query) query = query_new(NULL);
+            g_autoptr(Query) query = query_new(nullptr);
             assert_true(query_narrow(query, profile, &table->rows[j]->target));
             g_autofree char *filters = query_filters_text(query);
             assert_int_equal(
@@ -115,10 +115,10 @@ TEST(every_row_narrows_a_query_to_its_own_samples) {
 
 TEST(a_query_reads_back_from_its_command) {
     const char *arguments = "annotate 'a $(b) c' --top all --asm --thread 1 --thread 'it'\\''s'";
-    g_autoptr(Query) query = synthetic_query(arguments, NULL);
+    g_autoptr(Query) query = synthetic_query(arguments, nullptr);
     g_autoptr(Query) copy = query_copy(query);
-    g_autofree char *command = query_to_command(copy, NULL);
-    g_autofree char *expected = g_strconcat("ptu report ", arguments, NULL);
+    g_autofree char *command = query_to_command(copy, nullptr);
+    g_autofree char *expected = g_strconcat("ptu report ", arguments, nullptr);
     assert_string_equal(command, expected);
 }
 
@@ -131,5 +131,5 @@ int main(void) {
         cmocka_unit_test(every_row_narrows_a_query_to_its_own_samples),
         cmocka_unit_test(a_query_reads_back_from_its_command),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -74,12 +74,12 @@ TEST(text_is_aligned_and_gives_way_to_the_width) {
 
 TEST(csv_and_json_hold_raw_values) {
     g_autoptr(Table) table = mixed_table();
-    assert_rendered(table, AS_CSV, (TextStyle){0},
+    assert_rendered(table, AS_CSV, (TextStyle){},
                     "name,file,line,share,count,address,nothing\n"
                     "計算,/src/a.c,12,50,1234567,0xff,\n"
                     "\"'=a,\"\"b\"\"\",,,0.01,0,,\n");
-    g_autofree char *text = render(table, AS_JSON, (TextStyle){0});
-    json_t *document = json_loads(text, 0, NULL);
+    g_autofree char *text = render(table, AS_JSON, (TextStyle){});
+    json_t *document = json_loads(text, 0, nullptr);
     const char *name, *address;
     int count;
     assert_int_equal(json_unpack(document, "{s:[{s:s,s:i,s:s,s:n},{s:n}]}", "rows", "name", &name,
@@ -96,13 +96,13 @@ TEST(a_tree_has_guides_and_starts_again_when_deep) {
     synthetic_samples(experiment, 3, "main;a;b;c;d;e;function_f", .thread = 1);
     synthetic_samples(experiment, 1, "main;z", .thread = 1);
     g_autoptr(Profile) profile = profile_new(experiment);
-    g_autoptr(Table) table = synthetic_report(profile, "bottom-up --function z", NULL);
+    g_autoptr(Table) table = synthetic_report(profile, "bottom-up --function z", nullptr);
     g_ptr_array_set_size(table->notes, 0);
     assert_rendered(table, AS_TEXT, (TextStyle){.width = 80, .unicode = true},
                     "   Self  Self %  Function  Module\n"
                     "0.001 s  100.0%  z         app\n"
                     "0.001 s  100.0%  └─main    app\n");
-    g_autoptr(Table) tree = synthetic_report(profile, "tree", NULL);
+    g_autoptr(Table) tree = synthetic_report(profile, "tree", nullptr);
     assert_rendered(tree, AS_TEXT, (TextStyle){.width = 44},
                     "Self %    Total  Total %  Function\n"
                     "  0.0%  0.004 s   100.0%  main\n"
@@ -155,13 +155,13 @@ static char *random_name(GRand *random) {
 
 static void check_rendering(const Table *table, TextStyle style) {
     g_autofree char *text = render(table, AS_TEXT, style);
-    assert_true(style.unicode ? g_utf8_validate(text, -1, NULL) : g_str_is_ascii(text));
+    assert_true(style.unicode ? g_utf8_validate(text, -1, nullptr) : g_str_is_ascii(text));
     assert_null(strpbrk(text, "\033\t"));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         assert_in_range(text_width(*line), 0, style.width);
     g_autofree char *json = render(table, AS_JSON, style);
-    json_t *document = json_loads(json, 0, NULL);
+    json_t *document = json_loads(json, 0, nullptr);
     assert_non_null(document);
     assert_null(strchr(json, '<'));
     json_decref(document);
@@ -184,7 +184,7 @@ TEST(any_name_fits_any_width) {
         TextStyle style = {g_rand_int_range(random, 20, 150), .unicode = seed & 4,
                            .bars = seed & 8};
         Query query = {.view = (char *)views[seed % 4], .for_people = true, .width = style.width};
-        g_autoptr(Table) table = query_run(profile, &query, NULL);
+        g_autoptr(Table) table = query_run(profile, &query, nullptr);
         check_rendering(table, style);
     }
 }
@@ -198,5 +198,5 @@ int main(void) {
         cmocka_unit_test(control_characters_and_bad_bytes_become_text),
         cmocka_unit_test(any_name_fits_any_width),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -61,8 +61,8 @@ TEST(trees_come_in_display_order_and_keep_their_heaviest_rows) {
     assert_report(profile, "bottom-up --top 5", "depth function self_samples total_samples",
                   "0 | f3 | 40 | 50\n1 | f1 | 40 | 40\n2 | main | 40 | 40\n"
                   "0 | f1 | 30 | 100\n1 | main | 30 | 30\n");
-    g_autoptr(Table) cut = synthetic_report(profile, "bottom-up --top 2", NULL);
-    g_autoptr(Table) whole = synthetic_report(profile, "bottom-up", NULL);
+    g_autoptr(Table) cut = synthetic_report(profile, "bottom-up --top 2", nullptr);
+    g_autoptr(Table) whole = synthetic_report(profile, "bottom-up", nullptr);
     assert_int_equal(cut->row_count + cut->omitted, whole->row_count);
 }
 
@@ -134,7 +134,7 @@ TEST(every_view_answers_for_an_empty_experiment) {
     for (unsigned i = 0; view_at(i); i++)
         for (int for_people = 0; for_people < 2 && !view_at(i)->takes_function; for_people++) {
             Query query = {.view = (char *)view_at(i)->name, .for_people = for_people};
-            g_autoptr(Table) table = query_run(profile, &query, NULL);
+            g_autoptr(Table) table = query_run(profile, &query, nullptr);
             assert_non_null(table);
         }
 }
@@ -145,10 +145,10 @@ TEST(a_flame_chart_merges_neighbours_and_breaks_at_pauses) {
     synthetic_samples(experiment, 3, "main;b", .time_ns = 3400000);
     synthetic_samples(experiment, 1, "main;b", .time_ns = 51000000);
     g_autoptr(Profile) profile = profile_new(experiment);
-    g_autoptr(Selection) selection = selection_new(profile, &(Query){0}, NULL);
+    g_autoptr(Selection) selection = selection_new(profile, &(Query){}, nullptr);
     g_autoptr(FlameChart) chart = flame_chart_new(selection);
     const GArray *calls = flame_chart_of_thread(chart, 1);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (unsigned i = 0; i < calls->len; i++) {
         Call call = g_array_index(calls, Call, i);
         g_string_append_printf(text, "%s %g+%g, ", profile_function_name(profile, call.function),
@@ -163,7 +163,7 @@ enum { RANDOM_FUNCTIONS = 5, RANDOM_STACKS = 60 };
 static GPtrArray *add_random_stacks(Experiment *experiment, GRand *random) {
     GPtrArray *stacks = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < RANDOM_STACKS; i++) {
-        g_autoptr(GString) frames = g_string_new(NULL), names = g_string_new(";");
+        g_autoptr(GString) frames = g_string_new(nullptr), names = g_string_new(";");
         for (int depth = g_rand_int_range(random, 1, 8); depth > 0; depth--) {
             char name = 'a' + g_rand_int_range(random, 0, RANDOM_FUNCTIONS);
             const char *joint = depth == 1 ? "" : g_rand_boolean(random) ? ";" : ">";
@@ -178,7 +178,7 @@ static GPtrArray *add_random_stacks(Experiment *experiment, GRand *random) {
 
 static unsigned count_stacks(const GPtrArray *stacks, const char *start, const char *path,
                              const char *end) {
-    g_autofree char *pattern = g_strconcat(start, path, end, NULL);
+    g_autofree char *pattern = g_strconcat(start, path, end, nullptr);
     unsigned count = 0;
     for (unsigned i = 0; i < stacks->len; i++)
         count += g_pattern_match_simple(pattern, stacks->pdata[i]);
@@ -187,7 +187,7 @@ static unsigned count_stacks(const GPtrArray *stacks, const char *start, const c
 
 static void check_against_stacks(const Profile *profile, const char *view,
                                  const GPtrArray *stacks) {
-    g_autoptr(Table) table = synthetic_report(profile, view, NULL);
+    g_autoptr(Table) table = synthetic_report(profile, view, nullptr);
     g_autoptr(GString) path = g_string_new(";");
     bool is_tree = !strcmp(view, "tree");
     unsigned self_sum = 0;
@@ -225,11 +225,11 @@ TEST(a_very_deep_stack_needs_no_deep_recursion) {
     Id location = experiment->stacks.at[stack].location;
     for (int i = 1; i < DEPTH; i++)
         stack = experiment_add_stack(experiment, (Stack){stack, location});
-    synthetic_samples(experiment, 1, NULL, .stack = stack);
+    synthetic_samples(experiment, 1, nullptr, .stack = stack);
     g_autoptr(Profile) profile = profile_new(experiment);
     assert_report(profile, "hotspots", "self_samples total_samples", "1 | 1\n");
-    g_autoptr(Table) down = synthetic_report(profile, "tree", NULL);
-    g_autoptr(Table) up = synthetic_report(profile, "bottom-up", NULL);
+    g_autoptr(Table) down = synthetic_report(profile, "tree", nullptr);
+    g_autoptr(Table) up = synthetic_report(profile, "bottom-up", nullptr);
     assert_int_equal(down->rows[DEPTH - 1]->depth, DEPTH - 1);
     assert_int_equal(up->row_count, DEPTH);
 }
@@ -249,5 +249,5 @@ int main(void) {
         cmocka_unit_test(costs_agree_with_counting_random_stacks_one_by_one),
         cmocka_unit_test(a_very_deep_stack_needs_no_deep_recursion),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,7 +4,7 @@
 #include "tests/support/test.h"
 
 enum { LINE = 0x4000, READ = SAMPLE_READ, WRITE = SAMPLE_WRITE };
-#define MS MILLISECOND_NS
+constexpr uint64_t MS = MILLISECOND_NS;
 #define VERDICT "verdict object threads evidence"
 
 static Experiment *experiment_with_addresses(void) {
@@ -190,7 +190,8 @@ TEST(expansion_and_filters) {
     const char *rows =
         "1 | tally.hits | 0 | - | - | 0 | 100\n2 | tally.hits | 0 | 2 | - | 0 | 100\n"
         "3 | tally.hits | 0 | 2 | 5 | 0 | 100\n";
-    g_autofree char *expected = g_strconcat("0 | tally.hits | - | - | - | 0 | 100\n", rows, NULL);
+    g_autofree char *expected =
+        g_strconcat("0 | tally.hits | - | - | - | 0 | 100\n", rows, nullptr);
     assert_report(profile, "memory --by cacheline --expand --function left",
                   "depth object offset thread line reads writes", expected);
     assert_report(profile, "sharing --function left", "verdict percent", "false | 100\n");
@@ -246,8 +247,8 @@ TEST(arrays_of_structures_fold) {
     assert_report(profile, "memory --by page --top 1", "page samples cachelines",
                   "0x4000 | 5 | 2\n");
 
-    g_autoptr(Query) query = query_new(NULL);
-    g_autoptr(Selection) selection = selection_new(profile, query, NULL);
+    g_autoptr(Query) query = query_new(nullptr);
+    g_autoptr(Selection) selection = selection_new(profile, query, nullptr);
     g_autoptr(GPtrArray) uses = first_touch_uses_new(selection);
     const FirstTouchUse *use = uses->pdata[0];
     assert_true(use->thread == 1 && use->thread_pages == 8 && use->foreign_samples == 20);
@@ -306,5 +307,5 @@ int main(void) {
         cmocka_unit_test(senseless_types_and_objects_do_no_harm),
         cmocka_unit_test(a_finding_counts_only_what_the_filters_keep),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

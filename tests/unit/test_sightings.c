@@ -119,5 +119,5 @@ int main(void) {
         IN_WORLD(a_pause_in_the_sightings_may_hide_a_turn),
         IN_WORLD(old_sightings_expire),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -65,5 +65,5 @@ int main(void) {
         cmocka_unit_test(a_name_of_many_parts_does_not_overflow_the_stack),
         cmocka_unit_test(a_name_that_grows_exponentially_is_cut),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

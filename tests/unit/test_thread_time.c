@@ -7,7 +7,7 @@
 #include "tests/support/synthetic.h"
 #include "tests/support/test.h"
 
-#define MS MILLISECOND_NS
+constexpr uint64_t MS = MILLISECOND_NS;
 #define STATES "thread work_seconds spin_seconds blocked_seconds preempted_seconds migrations"
 
 static void add_slice(Experiment *experiment, Slice slice) {
@@ -76,8 +76,8 @@ TEST(the_timeline_has_a_span_for_each_state) {
 
 TEST(concurrency_counts_working_threads) {
     g_autoptr(Profile) profile = two_threads();
-    g_autoptr(Query) query = query_new(NULL);
-    g_autoptr(Selection) selection = selection_new(profile, query, NULL);
+    g_autoptr(Query) query = query_new(nullptr);
+    g_autoptr(Selection) selection = selection_new(profile, query, nullptr);
     g_autoptr(GArray) histogram = concurrency_histogram(selection);
     assert_int_equal(histogram->len, 2);
     assert_in_range(g_array_index(histogram, double, 0), 49 * MS, 51 * MS);
@@ -97,7 +97,7 @@ TEST(the_outermost_library_function_gives_the_reason) {
              BLOCKED_IN_FUTEX);
     add_wait(experiment, 1, 5, 4, "b;libmpi.so.40!PMPI_Recv;libc.so.6!poll", BLOCKED_IN_IO);
     add_wait(experiment, 1, 9, 3, "c;libmpi.so.40!PMPI_Reduce;d;libc.so.6!read", BLOCKED_IN_IO);
-    add_wait(experiment, 1, 12, 2, NULL, BLOCKED_UNSEEN);
+    add_wait(experiment, 1, 12, 2, nullptr, BLOCKED_UNSEEN);
     add_wait(experiment, 2, 0, 1, "libc.so.6!start_thread;libopen-pal.so.40!progress",
              BLOCKED_IN_IO);
     g_autoptr(Profile) profile = profile_new(experiment);
@@ -125,7 +125,7 @@ TEST(unsampled_time_between_yields_is_spinning) {
     Experiment *experiment = synthetic_new();
     Id yield = stack_in_code(experiment, "idle;libc.so.6!sched_yield", "\x0f\x05\xc3", 2);
     for (uint64_t ms = 5; ms <= 100; ms += 5)
-        synthetic_samples(experiment, 1, NULL, .stack = yield, .time_ns = ms * MS);
+        synthetic_samples(experiment, 1, nullptr, .stack = yield, .time_ns = ms * MS);
     synthetic_samples(experiment, 100, "compute");
     add_slice(experiment, (Slice){0, 300 * MS, 300 * MS, .thread = 1});
     g_autoptr(Profile) profile = profile_new(experiment);
@@ -170,7 +170,7 @@ TEST(any_numbers_in_a_file_are_survived) {
         for (int i = 0; i < 12; i++) {
             Id thread = synthetic_thread(experiment, 1 + i % 3);
             Id stack = synthetic_stack(experiment, frames[g_rand_int_range(random, 0, 4)]);
-            synthetic_samples(experiment, 2, NULL, .stack = stack, .thread = thread,
+            synthetic_samples(experiment, 2, nullptr, .stack = stack, .thread = thread,
                               .time_ns = wild_number(random), .weight = wild_number(random));
             add_slice(experiment,
                       (Slice){wild_number(random), wild_number(random), wild_number(random),
@@ -183,7 +183,7 @@ TEST(any_numbers_in_a_file_are_survived) {
         for (unsigned i = 0; i < G_N_ELEMENTS(views); i++) {
             g_autoptr(Query) query = query_new(views[i]);
             query->for_people = round % 2;
-            g_autoptr(Table) table = query_run(profile, query, NULL);
+            g_autoptr(Table) table = query_run(profile, query, nullptr);
             assert_non_null(table);
         }
     }
@@ -202,5 +202,5 @@ int main(void) {
         cmocka_unit_test(own_code_is_neither_runtime_nor_installed),
         cmocka_unit_test(any_numbers_in_a_file_are_survived),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

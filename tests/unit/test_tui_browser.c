@@ -3,7 +3,7 @@
 #include "tests/support/test.h"
 
 static Replay *start(const char *keys) {
-    Replay *replay = replay_new(replay_experiment(false), NULL);
+    Replay *replay = replay_new(replay_experiment(false), nullptr);
     replay_keys(replay, keys);
     return replay;
 }
@@ -103,7 +103,7 @@ TEST(the_command_asks_what_the_screen_shows) {
 
 TEST(the_editor_is_asked_for_the_line_under_the_cursor) {
     g_autoptr(Replay) replay = start("/relax Enter a Up e");
-    g_autofree char *path = g_canonicalize_filename(REPLAY_SOURCES "/app.c", NULL);
+    g_autofree char *path = g_canonicalize_filename(REPLAY_SOURCES "/app.c", nullptr);
     assert_string_equal(replay->request.edit_path, path);
     assert_int_equal(replay->request.edit_line, 8);
     expect(replay, "Esc /memcpy Enter e", "not found.*/src/libc.c");
@@ -123,7 +123,7 @@ TEST(names_stay_text_and_wide_ones_align) {
     g_autoptr(Replay) replay = start("size:160x40");
     expect(replay, "", "evil\\\\x1b\\[2Jname");
     const Canvas *canvas = replay->canvas;
-    int module_columns[2] = {0};
+    int module_columns[2] = {};
     for (int y = 0; y < canvas->height; y++)
         for (int x = 0; x + 1 < canvas->width; x++) {
             gunichar first = canvas_glyph(canvas, x, y)->character;
@@ -165,5 +165,5 @@ int main(void) {
         cmocka_unit_test(names_stay_text_and_wide_ones_align),
         cmocka_unit_test(no_key_is_bound_twice),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

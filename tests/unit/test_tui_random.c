@@ -58,12 +58,12 @@ static void run(unsigned seed, Experiment *new, Experiment *old) {
 
 /* SEEDS=N in the environment makes a longer search. */
 static unsigned seed_count(void) {
-    return g_ascii_strtoull(g_getenv("SEEDS") ?: "3", NULL, 10);
+    return g_ascii_strtoull(g_getenv("SEEDS") ?: "3", nullptr, 10);
 }
 
 TEST(one_experiment) {
     for (unsigned seed = 0; seed < seed_count(); seed++)
-        run(seed, replay_experiment(false), NULL);
+        run(seed, replay_experiment(false), nullptr);
 }
 
 TEST(two_experiments) {
@@ -73,7 +73,7 @@ TEST(two_experiments) {
 
 TEST(an_empty_experiment) {
     for (unsigned seed = 0; seed < seed_count(); seed++)
-        run(2000 + seed, synthetic_new(), seed % 2 ? replay_experiment(false) : NULL);
+        run(2000 + seed, synthetic_new(), seed % 2 ? replay_experiment(false) : nullptr);
 }
 
 /* Deep recursion, many threads, a truncated stack, and times and weights that no run could have. */
@@ -92,7 +92,7 @@ static Experiment *extreme_experiment(unsigned seed) {
 
 TEST(an_extreme_experiment) {
     for (unsigned seed = 0; seed < seed_count(); seed++)
-        run(3000 + seed, extreme_experiment(seed), NULL);
+        run(3000 + seed, extreme_experiment(seed), nullptr);
 }
 
 int main(void) {
@@ -102,5 +102,5 @@ int main(void) {
         cmocka_unit_test(an_empty_experiment),
         cmocka_unit_test(an_extreme_experiment),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

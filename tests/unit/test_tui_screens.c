@@ -12,9 +12,9 @@
 
 static char *replay_script(const char *script, bool compares) {
     g_autoptr(Replay) replay =
-        replay_new(replay_experiment(compares), compares ? replay_experiment(false) : NULL);
+        replay_new(replay_experiment(compares), compares ? replay_experiment(false) : nullptr);
     g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (char **line = lines; *line; line++) {
         if (**line == '#' || **line == '$')
             g_string_append_printf(out, "%s\n", *line);
@@ -41,21 +41,21 @@ static void print_first_difference(const char *path, const char *expected, const
 }
 
 static bool check_file(const char *path) {
-    g_autofree char *expected = NULL;
-    assert_true(g_file_get_contents(path, &expected, NULL, NULL));
+    g_autofree char *expected = nullptr;
+    assert_true(g_file_get_contents(path, &expected, nullptr, nullptr));
     g_autofree char *found =
         replay_script(expected, g_str_has_prefix(path_last_part(path), "diff"));
     if (!strcmp(expected, found))
         return true;
     if (g_getenv("UPDATE_SCREENS"))
-        return g_file_set_contents(path, found, -1, NULL);
+        return g_file_set_contents(path, found, -1, nullptr);
     print_first_difference(path, expected, found);
     return false;
 }
 
 TEST(screens_are_as_expected) {
     glob_t files;
-    assert_int_equal(glob("tests/screens/*.txt", 0, NULL, &files), 0);
+    assert_int_equal(glob("tests/screens/*.txt", 0, nullptr, &files), 0);
     unsigned differing = 0;
     for (size_t i = 0; i < files.gl_pathc; i++)
         differing += !check_file(files.gl_pathv[i]);
@@ -65,5 +65,5 @@ TEST(screens_are_as_expected) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(screens_are_as_expected)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

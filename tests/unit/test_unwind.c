@@ -35,7 +35,7 @@ extern const char root_framed[], root_relay[], framed_leaf[], leaf_body[], leaf_
     computed[], bare_leaf[];
 
 #define AT(label) ((uint64_t)(label))
-#define SP UINT64_C(0x7000)
+constexpr uint64_t SP = 0x7000;
 
 typedef struct {
     CollectOptions options;
@@ -67,7 +67,7 @@ static int tear_down(void **state) {
 }
 
 static Position position_at(uint64_t pc, uint64_t fp) {
-    Position position = {0};
+    Position position = {};
     registers_set(&position.registers, REGISTER_PC, pc);
     registers_set(&position.registers, REGISTER_SP, SP);
     registers_set(&position.registers, REGISTER_FP, fp);
@@ -75,7 +75,7 @@ static Position position_at(uint64_t pc, uint64_t fp) {
 }
 
 static Walk walk_words(World *world, Position *position, const uint64_t *words, size_t count) {
-    Memory memory = {(const uint8_t *)words, SP, count * sizeof *words, NULL};
+    Memory memory = {(const uint8_t *)words, SP, count * sizeof *words, nullptr};
     return walker_walk(world->walker, world->space, &memory, position);
 }
 
@@ -150,7 +150,7 @@ TEST(measures_a_frame_from_its_prologue) {
 static const Mapping *code_of(World *world, const char *symbol) {
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
     void *address = dlsym(library ? library : RTLD_DEFAULT, symbol);
-    return address ? address_space_find(world->space, AT(address)) : NULL;
+    return address ? address_space_find(world->space, AT(address)) : nullptr;
 }
 
 TEST(survives_random_stacks) {
@@ -192,7 +192,7 @@ static bool compare_step(World *world, Expressions *oracle, const Mapping *code,
     for (unsigned i = 0; i < rule->saved_count; i++)
         if (rule->saved[i].target == RSP && !rule->signal)
             return false;
-    Position position = {0};
+    Position position = {};
     for (unsigned number = 0; number < REGISTER_PC; number++)
         registers_set(&position.registers, number, (UINT64_C(1) << 55) + (number << 24));
     uint64_t sp = position.registers.value[REGISTER_SP] = UINT64_C(1) << 54;

@@ -73,7 +73,7 @@ static char *list_data(const Experiment *experiment) {
 
 static char *name_data(const char *path) {
     g_autoptr(Experiment) experiment = experiment_new();
-    experiment_add_run(experiment, (Run){0});
+    experiment_add_run(experiment, (Run){});
     g_autoptr(Binaries) binaries = binaries_new(experiment);
     g_autoptr(Image) image = image_open(path, 0);
     Id module = experiment_add_module(
@@ -87,20 +87,20 @@ static char *name_data(const char *path) {
 static void assert_data(const char *compile, const char *source, const char *const *expected) {
     if (!g_file_test(source, G_FILE_TEST_EXISTS))
         SKIP("not run from the root of the source tree");
-    g_autofree char *path = g_canonicalize_filename(source, NULL);
-    g_autofree char *folder = g_dir_make_tmp("ptu-variables-XXXXXX", NULL);
+    g_autofree char *path = g_canonicalize_filename(source, nullptr);
+    g_autofree char *folder = g_dir_make_tmp("ptu-variables-XXXXXX", nullptr);
     g_autofree char *quoted = g_shell_quote(path);
     g_autofree char *command = g_strdup_printf("%s -g -Wl,--build-id %s", compile, quoted);
-    g_auto(GStrv) arguments = NULL;
+    g_auto(GStrv) arguments = nullptr;
     int status = 1;
-    g_shell_parse_argv(command, NULL, &arguments, NULL);
-    bool ran = g_spawn_sync(folder, arguments, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
-                            &status, NULL);
-    g_autofree char *program = g_build_filename(folder, "a.out", NULL);
-    g_autofree char *data = status ? NULL : name_data(program);
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    g_shell_parse_argv(command, nullptr, &arguments, nullptr);
+    bool ran = g_spawn_sync(folder, arguments, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr,
+                            nullptr, nullptr, &status, nullptr);
+    g_autofree char *program = g_build_filename(folder, "a.out", nullptr);
+    g_autofree char *data = status ? nullptr : name_data(program);
+    g_autoptr(GDir) files = g_dir_open(folder, 0, nullptr);
     for (const char *name; (name = g_dir_read_name(files));) {
-        g_autofree char *file = g_build_filename(folder, name, NULL);
+        g_autofree char *file = g_build_filename(folder, name, nullptr);
         g_unlink(file);
     }
     g_rmdir(folder);
@@ -128,7 +128,7 @@ TEST(variables_and_blocks_of_cpp) {
         "\n*local=Path\n",
         "=Shard\n",
         "\nchecked(unsigned long) returns it\n",
-        NULL,
+        nullptr,
     };
     static const char *const compilers[] = {"g++ -O2", "g++ -O0 -gdwarf-4", "clang++ -O2",
                                             "clang++ -O0"};
@@ -142,7 +142,7 @@ TEST(variables_and_blocks_of_fortran) {
         "\nfields::prepare::visits=[1+3]\n",
         "\n/limits/={low@0+4}{high@4+16[1+4]}\n",
         "\n*fields::cells=cell\n",
-        NULL,
+        nullptr,
     };
     assert_data("gfortran -O0", "tests/programs/names/variables.f90", expected);
     assert_data("gfortran -O2", "tests/programs/names/variables.f90", expected);
@@ -153,5 +153,5 @@ int main(void) {
         cmocka_unit_test(variables_and_blocks_of_cpp),
         cmocka_unit_test(variables_and_blocks_of_fortran),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

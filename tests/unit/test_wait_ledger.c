@@ -5,8 +5,8 @@
 #include "tests/support/synthetic.h"
 #include "tests/support/test.h"
 
-#define MS MILLISECOND_NS
-#define US MICROSECOND_NS
+constexpr uint64_t MS = MILLISECOND_NS;
+constexpr uint64_t US = MICROSECOND_NS;
 
 enum { STACK_A = 1, STACK_B = 2 };
 
@@ -15,7 +15,7 @@ typedef struct {
 } Sums;
 
 static Sums sum_up(const Experiment *experiment) {
-    Sums sums = {0};
+    Sums sums = {};
     FOR_EACH_RECORD (slice, experiment->slices) {
         sums.length_ns += slice->length_ns;
         sums.running_ns += slice->running_ns;
@@ -111,7 +111,7 @@ TEST(short_waits_are_divided_as_their_time_is) {
     LedgerBook book = looking_book(experiment);
     Ledger ledger;
     ledger_open(&ledger, &book, 1, LEDGER_RUNNING, 0);
-    uint64_t now_ns = 0, look_ns = 0, true_ns[3] = {0};
+    uint64_t now_ns = 0, look_ns = 0, true_ns[3] = {};
     while (now_ns < 4 * SECOND_NS) {
         Id stack = g_rand_int_range(random, 0, 10) ? STACK_A : STACK_B;
         uint64_t wait_ns = g_rand_int_range(random, 10, stack == STACK_A ? 60 : 1500) * US;
@@ -151,11 +151,11 @@ TEST(polls_add_up_although_the_counters_lag) {
     LedgerBook book = looking_book(experiment);
     Ledger ledger;
     ledger_open(&ledger, &book, 1, LEDGER_UNKNOWN, 0);
-    ledger_poll(&ledger, 10 * MS, (SchedulerCounters){8 * MS, .turns = 1}, NULL, true);
-    ledger_poll(&ledger, 20 * MS, (SchedulerCounters){20 * MS, .turns = 1}, NULL, true);
+    ledger_poll(&ledger, 10 * MS, (SchedulerCounters){8 * MS, .turns = 1}, nullptr, true);
+    ledger_poll(&ledger, 20 * MS, (SchedulerCounters){20 * MS, .turns = 1}, nullptr, true);
     Sighting sighting = {.turns = 1, .stack = STACK_A, BLOCKED_IN_SLEEP, true};
     ledger_poll(&ledger, 30 * MS, (SchedulerCounters){30 * MS, .turns = 1}, &sighting, false);
-    ledger_poll(&ledger, 230 * MS, (SchedulerCounters){30 * MS, .turns = 1}, NULL, true);
+    ledger_poll(&ledger, 230 * MS, (SchedulerCounters){30 * MS, .turns = 1}, nullptr, true);
     ledger_poll_sample(&ledger, 239 * MS, 4 * MS, 0);
     ledger_poll_end(&ledger, 240 * MS);
     ledger_close(&ledger, 240 * MS);
@@ -166,7 +166,7 @@ TEST(polls_add_up_although_the_counters_lag) {
 }
 
 TEST(a_storm_needs_many_short_turns_of_lasting_threads) {
-    Storm storm = {0};
+    Storm storm = {};
     LedgerBook book = {.switches = 200000, .running_ns = 60 * SECOND_NS};
     assert_false(storm_update(&storm, &book, SECOND_NS));
     book = (LedgerBook){.switches = 400000, .running_ns = 61 * SECOND_NS, .threads = 50000};
@@ -189,5 +189,5 @@ int main(void) {
         cmocka_unit_test(polls_add_up_although_the_counters_lag),
         cmocka_unit_test(a_storm_needs_many_short_turns_of_lasting_threads),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,9 +34,9 @@ static bool check(const CollectOptions *options, GError **error) {
 }
 
 static int run(int argc, char **argv, GError **error) {
-    g_auto(Setup) setup = {0};
-    g_autofree char *project = NULL, *config = NULL;
-    g_auto(GStrv) analyses = NULL, modules = NULL, functions = NULL;
+    g_auto(Setup) setup = {};
+    g_autofree char *project = nullptr, *config = nullptr;
+    g_auto(GStrv) analyses = nullptr, modules = nullptr, functions = nullptr;
     int pid = 0;
     gboolean paused = false;
     const GOptionEntry entries[] = {
@@ -53,20 +53,20 @@ static int run(int argc, char **argv, GError **error) {
         {"pid", 'p', 0, G_OPTION_ARG_INT, &pid, "Attach to a running process", "PID"},
         {"delay", 0, 0, G_OPTION_ARG_FILENAME, &setup.delay, "Begin to sample after this",
          "SECONDS"},
-        {"paused", 0, 0, G_OPTION_ARG_NONE, &paused, "Begin to sample at `ptu resume`", NULL},
+        {"paused", 0, 0, G_OPTION_ARG_NONE, &paused, "Begin to sample at `ptu resume`", nullptr},
         {"module", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &modules,
          "With -a calls: count in this library or program", "NAME"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &functions,
          "With -a calls: count this function", "NAME"},
         {"project", 0, 0, G_OPTION_ARG_FILENAME, &project, "Run a project of ptu.ini", "NAME"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &config, "Read FILE in place of ptu.ini", "FILE"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("(-- COMMAND... | -p PID)");
     g_option_context_set_summary(context,
                                  "Runs a program, or attaches to one, and records an experiment.");
     g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_main_entries(context, entries, nullptr);
     if (!parse_before_command(context, argc, argv, &setup.command, error))
         return PTU_ERROR_USAGE;
     if (analyses && analyses[1])
@@ -74,7 +74,7 @@ static int run(int argc, char **argv, GError **error) {
                              analyses[0], analyses[1]);
     if (config && !g_file_test(config, G_FILE_TEST_EXISTS))
         return usage_failure(error, "--config: there is no file %s", config);
-    setup.analysis = analyses ? g_strdup(analyses[0]) : NULL;
+    setup.analysis = analyses ? g_strdup(analyses[0]) : nullptr;
     const char *path = config ?: SETUP_FILE;
     CollectOptions options = {.attach_pid = pid,
                               .paused = paused,

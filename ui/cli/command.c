@@ -3,9 +3,8 @@
 #include <stdio.h>
 
 /* GOption would show a group only under an option of its own, such as --help-filters. */
-static gboolean show_help(const char *name G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
-                          void *context, GError **error G_GNUC_UNUSED) {
-    char *help = g_option_context_get_help(context, false, NULL);
+static gboolean show_help(const char *, const char *, void *context, GError **) {
+    char *help = g_option_context_get_help(context, false, nullptr);
     fputs(help, stdout);
     g_free(help);
     exit(EXIT_SUCCESS);
@@ -14,9 +13,9 @@ static gboolean show_help(const char *name G_GNUC_UNUSED, const char *value G_GN
 bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error) {
     static const GOptionEntry entries[] = {
         {"help", 'h', G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_IN_MAIN, G_OPTION_ARG_CALLBACK,
-         show_help, "Show this help", NULL},
-        {0}};
-    GOptionGroup *help = g_option_group_new("help", "Help:", "", context, NULL);
+         show_help, "Show this help", nullptr},
+        {}};
+    GOptionGroup *help = g_option_group_new("help", "Help:", "", context, nullptr);
     g_option_group_add_entries(help, entries);
     g_option_context_add_group(context, help);
     g_option_context_set_help_enabled(context, false);

@@ -26,7 +26,7 @@ static int send_to_collector(int number, const char *summary, int argc, char **a
         return PTU_ERROR_USAGE;
     guint64 given = getppid();
     if (argc > 2 ||
-        (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 1, INT32_MAX, &given, NULL)))
+        (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 1, INT32_MAX, &given, nullptr)))
         return usage_failure(error, "`ptu %s` takes at most one process id", argv[0]);
     pid_t pid = given;
     while (pid && !is_collector(pid))

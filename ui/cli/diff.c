@@ -51,27 +51,28 @@ static bool find_files(Request *request, char **words, GError **error) {
 }
 
 static bool parse_request(Request *request, int argc, char **argv, GError **error) {
-    g_autofree char *limit = NULL, *noise = NULL;
+    g_autofree char *limit = nullptr, *noise = nullptr;
     gboolean totals = false;
     const GOptionEntry entries[] = {
-        {"total", 0, 0, G_OPTION_ARG_NONE, &totals, "Compare total rather than self costs", NULL},
+        {"total", 0, 0, G_OPTION_ARG_NONE, &totals, "Compare total rather than self costs",
+         nullptr},
         {"noise", 0, 0, G_OPTION_ARG_FILENAME, &noise,
          "How much equal runs differ on this machine (default 10)", "PERCENT"},
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &limit,
          "Exit with status 1 if the whole cost grew by more than this", "PERCENT"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[OLD NEW]");
     g_autofree char *keys = g_strjoinv("|", (char **)diff_keys);
-    g_autofree char *introduction = g_strconcat(summary, keys, NULL);
+    g_autofree char *introduction = g_strconcat(summary, keys, nullptr);
     g_option_context_set_summary(context, introduction);
     g_option_context_set_description(context, examples);
     add_query_options(context, request->query,
-                      (const char *const[]){"by", "sort", "top", "event", NULL});
-    g_option_context_add_main_entries(context, entries, NULL);
+                      (const char *const[]){"by", "sort", "top", "event", nullptr});
+    g_option_context_add_main_entries(context, entries, nullptr);
     output_add_options(context, &request->output);
-    g_auto(GStrv) words = NULL;
-    if (!parse_command_line(context, argc, argv, &words, NULL, error))
+    g_auto(GStrv) words = nullptr;
+    if (!parse_command_line(context, argc, argv, &words, nullptr, error))
         return false;
     request->options.totals = totals;
     const char *by = request->query->by;
@@ -83,12 +84,12 @@ static bool parse_request(Request *request, int argc, char **argv, GError **erro
 
 static bool compare(Request *request, GError **error) {
     char **files = request->files;
-    g_autoptr(Profile) old = open_profile((char *[]){files[0], NULL}, error);
-    g_autoptr(Profile) new = old ? open_profile((char *[]){files[1], NULL}, error) : NULL;
+    g_autoptr(Profile) old = open_profile((char *[]){files[0], nullptr}, error);
+    g_autoptr(Profile) new = old ? open_profile((char *[]){files[1], nullptr}, error) : nullptr;
     output_prepare_query(&request->output, request->query);
     Growth growth;
     g_autoptr(Table) table =
-        new ? diff_compare(old, new, request->query, request->options, &growth, error) : NULL;
+        new ? diff_compare(old, new, request->query, request->options, &growth, error) : nullptr;
     if (!table)
         return false;
     table->title = table_printf(table, "From %s to %s: %s", files[0], files[1], table->title);
@@ -101,7 +102,7 @@ static bool compare(Request *request, GError **error) {
 }
 
 static int run_diff(int argc, char **argv, GError **error) {
-    g_autoptr(Query) query = query_new(NULL);
+    g_autoptr(Query) query = query_new(nullptr);
     Request request = {
         .query = query, .options.noise_percent = USUAL_NOISE_PERCENT, .limit_percent = INFINITY};
     bool done = parse_request(&request, argc, argv, error) && compare(&request, error);

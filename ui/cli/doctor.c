@@ -17,7 +17,7 @@ typedef struct {
     long paranoid;
 } Machine;
 
-/* `remedy` is a command, or NULL if there is none. */
+/* `remedy` is a command, or null if there is none. */
 static void tell(const char *topic, bool works, const char *detail, const char *remedy) {
     printf("%-4s %-18s %s\n", works ? "yes" : "no", topic, detail);
     if (!works && remedy)
@@ -26,8 +26,9 @@ static void tell(const char *topic, bool works, const char *detail, const char *
 
 static void check_perf_event(const Machine *machine) {
     int refusal = machine->perf.refusal;
-    const char *detail = "stacks, data addresses and waits, with nothing injected", *remedy = NULL;
-    g_autofree char *why = NULL;
+    const char *detail = "stacks, data addresses and waits, with nothing injected",
+               *remedy = nullptr;
+    g_autofree char *why = nullptr;
     if (refusal == EACCES && machine->paranoid > 2) {
         detail = why = g_strdup_printf("kernel.perf_event_paranoid is %ld", machine->paranoid);
         remedy = "sudo sysctl kernel.perf_event_paranoid=2";
@@ -42,7 +43,7 @@ static void check_perf_event(const Machine *machine) {
 }
 
 static void check_agent(const Machine *machine) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autofree char *path = preload_library_path(&error);
     const char *uses = machine->perf.refusal
                            ? "CPU timers sample in perf_event's place; -a memory and -a calls work"
@@ -64,7 +65,7 @@ static bool plans_open(GArray *plans, const Machine *machine) {
 
 static void check_hardware(const Machine *machine) {
     GArray *counters = event_plans_new(), *precise = event_plans_new();
-    event_plans_add(counters, PMU_FOLDER, "cycles,instructions", NULL);
+    event_plans_add(counters, PMU_FOLDER, "cycles,instructions", nullptr);
     event_plans_add_precise_memory(precise, PMU_FOLDER);
     bool has_precise = precise->len, counts = plans_open(counters, machine),
          is_precise = plans_open(precise, machine);
@@ -72,16 +73,17 @@ static void check_hardware(const Machine *machine) {
     tell("watchpoints", watches,
          watches ? "prove that accesses to a cacheline interleave"
                  : "they do not fire here; sharing is judged from samples",
-         NULL);
+         nullptr);
     tell("hardware events", counts,
          counts ? "-a events and -e"
                 : "no PMU, as on most virtual machines; only -a events and -e need one",
-         NULL);
+         nullptr);
     tell("precise memory", is_precise,
          is_precise    ? "-a memory adds latency, cache level and HITM"
          : has_precise ? "the processor has PEBS or IBS, but the kernel refuses it"
                        : "no PEBS or IBS; data addresses come from registers",
-         has_precise && !machine->perf.kernel ? "sudo sysctl kernel.perf_event_paranoid=1" : NULL);
+         has_precise && !machine->perf.kernel ? "sudo sysctl kernel.perf_event_paranoid=1"
+                                              : nullptr);
 }
 
 static void check_kernel(const Machine *machine) {
@@ -93,7 +95,7 @@ static void check_kernel(const Machine *machine) {
 }
 
 static void check_locked_memory(void) {
-    struct rlimit own = {0};
+    struct rlimit own = {};
     getrlimit(RLIMIT_MEMLOCK, &own);
     cpu_set_t online = cpus_online();
     uint64_t kb =
@@ -115,7 +117,7 @@ static void check_attach(void) {
 }
 
 static int run(int argc, char **argv, GError **error) {
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
     g_option_context_set_summary(context, "Says what this machine lets you measure, and the "
                                           "command that would allow more.\nIt changes nothing.");
     if (!parse_options(context, &argc, &argv, error))

@@ -10,13 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const format_names[] = {"folded", "pprof", "trace", "html", NULL};
+static const char *const format_names[] = {"folded", "pprof", "trace", "html", nullptr};
 
 static const struct {
     Exporter *write;
-    const char *example_file; /* NULL if the format may go to a terminal */
+    const char *example_file; /* null if the format may go to a terminal */
 } formats[] = {
-    {export_folded, NULL},
+    {export_folded, nullptr},
     {export_pprof, "profile.pb.gz"},
     {export_trace, "trace.json"},
     {export_html, "report.html"},
@@ -66,24 +66,24 @@ static int choose_format(char **words, const char *path, GError **error) {
 }
 
 static bool export(int argc, char **argv, GError **error) {
-    g_autoptr(Query) query = query_new(NULL);
-    g_auto(GStrv) files = NULL, words = NULL;
-    g_autofree char *path = NULL;
+    g_autoptr(Query) query = query_new(nullptr);
+    g_auto(GStrv) files = nullptr, words = nullptr;
+    g_autofree char *path = nullptr;
     const GOptionEntry entries[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
                                      "Write this file, not standard output", "FILE"},
-                                    {0}};
+                                    {}};
     g_autoptr(GOptionContext) context = g_option_context_new("html|folded|pprof|trace");
     g_option_context_set_summary(context, summary);
     g_option_context_set_description(context, examples);
-    add_query_options(context, query, (const char *const[]){"event", "source-dir", NULL});
+    add_query_options(context, query, (const char *const[]){"event", "source-dir", nullptr});
     add_input_option(context, &files);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_main_entries(context, entries, nullptr);
     if (!parse_command_line(context, argc, argv, &words, &files, error))
         return false;
 
     int format = choose_format(words, path, error);
-    g_autoptr(Profile) profile = format >= 0 ? open_profile(files, error) : NULL;
-    g_autoptr(Selection) selection = profile ? selection_new(profile, query, error) : NULL;
+    g_autoptr(Profile) profile = format >= 0 ? open_profile(files, error) : nullptr;
+    g_autoptr(Selection) selection = profile ? selection_new(profile, query, error) : nullptr;
     if (!selection)
         return false;
     if (path && strcmp(path, "-") != 0)

@@ -17,7 +17,7 @@ static const char examples[] =
     "Code is named from the binaries of this machine, where they are the recorded ones.\n";
 
 typedef struct {
-    const char *path; /* NULL for the next STEM.N.ptu */
+    const char *path; /* null for the next STEM.N.ptu */
     const char *stem;
     Output *output;
 } Destination;
@@ -32,7 +32,8 @@ static bool write_experiment(void *context, Experiment *experiment, GError **err
 static GBytes *read_to_end(const char *path, GError **error) {
     char *bytes;
     size_t size;
-    return g_file_get_contents(path, &bytes, &size, error) ? g_bytes_new_take(bytes, size) : NULL;
+    return g_file_get_contents(path, &bytes, &size, error) ? g_bytes_new_take(bytes, size)
+                                                           : nullptr;
 }
 
 static GBytes *read_input(const char *path, const char *output, PerfData *data, GError **error) {
@@ -50,13 +51,13 @@ static GBytes *read_input(const char *path, const char *output, PerfData *data, 
     if (S_ISCHR(status.st_mode))
         return null_failure(error, "cannot import %s: it is a device", data->name);
     bool regular = S_ISREG(status.st_mode);
-    g_autoptr(GMappedFile) file = regular ? g_mapped_file_new(path, false, error) : NULL;
+    g_autoptr(GMappedFile) file = regular ? g_mapped_file_new(path, false, error) : nullptr;
     GBytes *bytes = file      ? g_mapped_file_get_bytes(file)
-                    : regular ? NULL
+                    : regular ? nullptr
                               : read_to_end(path, error);
     data->modified_unix_ns =
         regular ? file_modified_ns(&status) : g_get_real_time() * MICROSECOND_NS;
-    data->bytes = bytes ? g_bytes_get_data(bytes, &data->size) : NULL;
+    data->bytes = bytes ? g_bytes_get_data(bytes, &data->size) : nullptr;
     return bytes;
 }
 
@@ -79,16 +80,16 @@ static bool import(const char *input, const char *output, GError **error) {
 }
 
 static int run(int argc, char **argv, GError **error) {
-    g_autofree char *output = NULL;
+    g_autofree char *output = nullptr;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write FILE, not the next NAME.N.ptu",
          "FILE"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("PERF.DATA");
     g_option_context_set_summary(context, "Turns a recording of `perf record` into an experiment.");
     g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_main_entries(context, entries, nullptr);
     if (!parse_options(context, &argc, &argv, error))
         return PTU_ERROR_USAGE;
     if (argc != 2)

@@ -37,14 +37,14 @@ static const Command *find_command(const char *name, GError **error) {
     g_autofree char *nearest = suggestion_text(&suggestion);
     (void)usage_failure(error, "there is no command '%s'%s", name,
                         *nearest ? nearest : "; `ptu --help` lists them");
-    return NULL;
+    return nullptr;
 }
 
 static int run(const char *name, int argc, char **argv, GError **error) {
     const Command *command = find_command(name, error);
     if (!command)
         return PTU_ERROR_USAGE;
-    g_autofree char *title = g_strconcat("ptu ", name, NULL);
+    g_autofree char *title = g_strconcat("ptu ", name, nullptr);
     g_set_prgname(title);
     return command->run(argc, argv, error);
 }
@@ -56,14 +56,14 @@ int main(int argc, char **argv) {
         return PTU_ERROR_USAGE;
     }
     bool help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     int status = 0;
     if (!strcmp(argv[1], "--version"))
         puts("ptu " PTU_VERSION);
     else if (help && argc == 2)
         print_help(stdout);
     else if (help)
-        status = run(argv[2], 2, (char *[]){argv[2], "--help", NULL}, &error);
+        status = run(argv[2], 2, (char *[]){argv[2], "--help", nullptr}, &error);
     else
         status = run(argv[1], argc - 1, argv + 1, &error);
     if (!error && flush_stream(stdout, "standard output", &error))

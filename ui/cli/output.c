@@ -11,14 +11,14 @@
 enum { LEAST_WIDTH = 20, MOST_WIDTH = 10000, WIDTH_OF_FILES = 120 };
 
 static gboolean parse_format(const char *option, const char *value, void *output, GError **error) {
-    static const char *const names[] = {"text", "csv", "json", NULL};
+    static const char *const names[] = {"text", "csv", "json", nullptr};
     int choice = find_choice(option, value, names, error);
     ((Output *)output)->format = MAX(choice, 0);
     return choice >= 0;
 }
 
 static gboolean parse_colour(const char *option, const char *value, void *output, GError **error) {
-    static const char *const names[] = {"auto", "always", "never", NULL};
+    static const char *const names[] = {"auto", "always", "never", nullptr};
     int choice = find_choice(option, value, names, error);
     ((Output *)output)->colour = MAX(choice, 0);
     return choice >= 0;
@@ -27,7 +27,7 @@ static gboolean parse_colour(const char *option, const char *value, void *output
 /* 0 if the text is no sensible width. */
 static unsigned read_width(const char *text) {
     guint64 width = 0;
-    g_ascii_string_to_unsigned(text ? text : "", 10, LEAST_WIDTH, MOST_WIDTH, &width, NULL);
+    g_ascii_string_to_unsigned(text ? text : "", 10, LEAST_WIDTH, MOST_WIDTH, &width, nullptr);
     return width;
 }
 
@@ -45,16 +45,16 @@ void output_add_options(GOptionContext *context, Output *output) {
         {"width", 0, 0, G_OPTION_ARG_CALLBACK, parse_width, "Fit text into N columns", "N"},
         {"color", 0, 0, G_OPTION_ARG_CALLBACK, parse_colour,
          "Use colour and bars: auto (default), always or never", "WHEN"},
-        {0},
+        {},
     };
     GOptionGroup *group =
-        g_option_group_new("output", "Output:", "Show the options for output", output, NULL);
+        g_option_group_new("output", "Output:", "Show the options for output", output, nullptr);
     g_option_group_add_entries(group, entries);
     g_option_context_add_group(context, group);
 }
 
 static unsigned find_width(const Output *output) {
-    struct winsize size = {0};
+    struct winsize size = {};
     if (output->width)
         return output->width;
     if (read_width(g_getenv("COLUMNS")))
@@ -68,7 +68,7 @@ static TextStyle find_style(const Output *output) {
     const char *no_colour = g_getenv("NO_COLOR");
     bool refused = (no_colour && *no_colour) || !g_strcmp0(g_getenv("TERM"), "dumb");
     return (TextStyle){.width = find_width(output),
-                       .unicode = g_get_charset(NULL),
+                       .unicode = g_get_charset(nullptr),
                        .bars = output->colour == COLOUR_ALWAYS || on_terminal,
                        .colour = output->colour == COLOUR_ALWAYS || (on_terminal && !refused)};
 }

@@ -12,17 +12,17 @@ static gboolean parse_option(const char *name, const char *value, void *query, G
 }
 
 void add_query_options(GOptionContext *context, Query *query, const char *const *names) {
-    GOptionGroup *options = g_option_group_new("", "", "", query, NULL);
+    GOptionGroup *options = g_option_group_new("", "", "", query, nullptr);
     GOptionGroup *filters = g_option_group_new(
         "filters",
         "Filters (repeat one for alternatives; different ones must all hold):", "Show the filters",
-        query, NULL);
+        query, nullptr);
     FOR_EACH_OPTION (option) {
         /* As file names, arguments keep their bytes in any locale. */
         int flags = option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
         GOptionEntry entries[] = {{option->name, 0, flags, G_OPTION_ARG_CALLBACK, parse_option,
                                    option->help, option->argument},
-                                  {0}};
+                                  {}};
         if (option->filter || !names || g_strv_contains(names, option->name))
             g_option_group_add_entries(option->filter ? filters : options, entries);
     }
@@ -34,8 +34,8 @@ void add_input_option(GOptionContext *context, char ***files) {
     const GOptionEntry entries[] = {{"input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY, files,
                                      "Open this experiment, not the newest; repeat it to merge",
                                      "FILE"},
-                                    {0}};
-    g_option_context_add_main_entries(context, entries, NULL);
+                                    {}};
+    g_option_context_add_main_entries(context, entries, nullptr);
 }
 
 /* No view has a dot or a slash in its name. */

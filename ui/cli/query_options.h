@@ -3,7 +3,7 @@
 
 #include "analyzer/query.h"
 
-/* Adds the filters, and those other options that `names` lists (all, with NULL). They fill `query`.
+/* Adds the filters, and those other options that `names` lists (all, with null). They fill `query`.
  * It makes the context's main group, so call it before adding entries to that. */
 void add_query_options(GOptionContext *context, Query *query, const char *const *names);
 /* Adds -i, which fills `files`. */

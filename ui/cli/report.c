@@ -23,7 +23,7 @@ static char *describe_views(void) {
     for (unsigned i = 0; view_at(i); i++) {
         const View *view = view_at(i);
         g_autofree char *usage =
-            g_strconcat(view->name, view->takes_function ? " FUNCTION" : "", NULL);
+            g_strconcat(view->name, view->takes_function ? " FUNCTION" : "", nullptr);
         g_string_append_printf(text, "\n  %-19s%s", usage, view->summary);
         if (view->keys) {
             g_autofree char *keys = g_strjoinv("|", (char **)view->keys);
@@ -34,14 +34,14 @@ static char *describe_views(void) {
 }
 
 static bool report(int argc, char **argv, GError **error) {
-    g_autoptr(Query) query = query_new(NULL);
-    g_auto(GStrv) files = NULL, words = NULL;
-    Output output = {0};
+    g_autoptr(Query) query = query_new(nullptr);
+    g_auto(GStrv) files = nullptr, words = nullptr;
+    Output output = {};
     g_autoptr(GOptionContext) context = g_option_context_new("[VIEW [FUNCTION]]");
     g_autofree char *views = describe_views();
     g_option_context_set_summary(context, views);
     g_option_context_set_description(context, examples);
-    add_query_options(context, query, NULL);
+    add_query_options(context, query, nullptr);
     add_input_option(context, &files);
     output_add_options(context, &output);
     if (!parse_command_line(context, argc, argv, &words, &files, error))
@@ -51,11 +51,11 @@ static bool report(int argc, char **argv, GError **error) {
                              words[2]);
 
     /* With --by alone, the view that is meant is plain. */
-    query_set(&query->view, words[0] ? words[0] : query->by ? "hotspots" : NULL);
-    query_set(&query->function, words[0] ? words[1] : NULL);
+    query_set(&query->view, words[0] ? words[0] : query->by ? "hotspots" : nullptr);
+    query_set(&query->function, words[0] ? words[1] : nullptr);
     output_prepare_query(&output, query);
-    g_autoptr(Profile) profile = query_check(query, error) ? open_profile(files, error) : NULL;
-    g_autoptr(Table) table = profile ? query_run(profile, query, error) : NULL;
+    g_autoptr(Profile) profile = query_check(query, error) ? open_profile(files, error) : nullptr;
+    g_autoptr(Table) table = profile ? query_run(profile, query, error) : nullptr;
     return table && output_table(&output, table, error);
 }
 

@@ -45,9 +45,9 @@ static bool parse_counts(const char *list, GArray *counts, GError **error) {
     g_auto(GStrv) words = g_strsplit(list ?: "", ",", 0);
     for (char **word = words; *word; word++) {
         guint64 count;
-        if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 1, MOST_THREADS, &count, NULL))
+        if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 1, MOST_THREADS, &count, nullptr))
             return usage_failure(error, "--threads takes counts such as 1,2,4, not '%s'", *word);
-        if (!g_array_binary_search(counts, &(int){count}, compare_counts, NULL))
+        if (!g_array_binary_search(counts, &(int){count}, compare_counts, nullptr))
             g_array_sort(g_array_append_vals(counts, &(int){count}, 1), compare_counts);
     }
     return counts->len || usage_failure(error, "--threads takes counts such as 1,2,4");
@@ -72,12 +72,12 @@ static unsigned free_series(const char *program, const GArray *counts) {
 
 static GStrv collect_arguments(const Request *request, const char *path, const char *threads) {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    g_strv_builder_add_many(arguments, "/proc/self/exe", "ptu", "collect", "-o", path, NULL);
+    g_strv_builder_add_many(arguments, "/proc/self/exe", "ptu", "collect", "-o", path, nullptr);
     const char *passed[][2] = {
         {"-a", request->analysis}, {"-e", request->events}, {"-F", request->rate}};
     for (unsigned i = 0; i < G_N_ELEMENTS(passed); i++)
         if (passed[i][1])
-            g_strv_builder_add_many(arguments, passed[i][0], passed[i][1], NULL);
+            g_strv_builder_add_many(arguments, passed[i][0], passed[i][1], nullptr);
     g_strv_builder_add(arguments, "--");
     for (char **word = request->command; *word; word++) {
         g_autoptr(GString) filled = g_string_new(*word);
@@ -87,7 +87,7 @@ static GStrv collect_arguments(const Request *request, const char *path, const c
     return g_strv_builder_end(arguments);
 }
 
-static void keep_standard_output_clear(void *unused G_GNUC_UNUSED) {
+static void keep_standard_output_clear(void *) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
@@ -96,11 +96,11 @@ static bool collect(const Request *request, const char *path, int threads, GErro
     g_auto(GStrv) arguments = collect_arguments(request, path, count),
                   environment = g_environ_setenv(g_get_environ(), "OMP_NUM_THREADS", count, true);
     int status;
-    if (!g_spawn_sync(NULL, arguments, environment,
+    if (!g_spawn_sync(nullptr, arguments, environment,
                       G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CHILD_INHERITS_STDIN |
                           G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                      request->output.format == FORMAT_TEXT ? NULL : keep_standard_output_clear,
-                      NULL, NULL, NULL, &status, error))
+                      request->output.format == FORMAT_TEXT ? nullptr : keep_standard_output_clear,
+                      nullptr, nullptr, nullptr, &status, error))
         return false;
     return !status || failure(error, "the run with %d thread%s failed with status %d", threads,
                               plural(threads), exit_status_of(status));
@@ -116,8 +116,8 @@ static bool scale(const Request *request, GError **error) {
         int threads = g_array_index(counts, int, i);
         g_autofree char *path = file_name(request->command[0], series, threads);
         g_autoptr(Profile) profile = collect(request, path, threads, error)
-                                         ? open_profile((char *[]){path, NULL}, error)
-                                         : NULL;
+                                         ? open_profile((char *[]){path, nullptr}, error)
+                                         : nullptr;
         if (!profile || !scaling_add(scaling, profile, threads, error))
             return false;
     }
@@ -126,7 +126,7 @@ static bool scale(const Request *request, GError **error) {
 }
 
 static int run(int argc, char **argv, GError **error) {
-    g_auto(Request) request = {0};
+    g_auto(Request) request = {};
     const GOptionEntry entries[] = {
         {"threads", 0, 0, G_OPTION_ARG_FILENAME, &request.threads,
          "The counts, such as 1,2,4; by default up to all CPUs", "COUNTS"},
@@ -135,13 +135,13 @@ static int run(int argc, char **argv, GError **error) {
         {"events", 'e', 0, G_OPTION_ARG_FILENAME, &request.events, "As for `ptu collect`",
          "EVENTS"},
         {"frequency", 'F', 0, G_OPTION_ARG_FILENAME, &request.rate, "As for `ptu collect`", "HZ"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("-- COMMAND...");
     g_option_context_set_summary(
         context, "Runs a program at several thread counts, and shows what grows with them.");
     g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_main_entries(context, entries, nullptr);
     output_add_options(context, &request.output);
     if (!parse_before_command(context, argc, argv, &request.command, error))
         return PTU_ERROR_USAGE;

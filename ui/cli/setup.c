@@ -27,7 +27,7 @@ static void fill(char **setting, GHashTable *section, const char *key) {
 
 static bool fill_words(char ***words, GHashTable *section, const char *key, GError **error) {
     const char *text = g_hash_table_lookup(section, key);
-    if (*words || !text || g_shell_parse_argv(text, NULL, words, error))
+    if (*words || !text || g_shell_parse_argv(text, nullptr, words, error))
         return true;
     g_prefix_error(error, "%s: ", key);
     return false;
@@ -37,15 +37,16 @@ static void fill_sampling(Setup *setup, GHashTable *section) {
     fill(&setup->rate, section, "rate");
     char *events = g_hash_table_lookup(section, "events");
     if (events && !setup->events)
-        setup->events = g_strdupv((char *[]){events, NULL});
+        setup->events = g_strdupv((char *[]){events, nullptr});
 }
 
 /* A folder in the file is relative to the file. */
 static void fill_folder(Setup *setup, GHashTable *section, const char *path) {
     const char *folder = g_hash_table_lookup(section, "folder") ?: ".";
-    g_autofree char *file = g_canonicalize_filename(path, NULL), *beside = g_path_get_dirname(file);
+    g_autofree char *file = g_canonicalize_filename(path, nullptr),
+                    *beside = g_path_get_dirname(file);
     setup->folder = g_str_has_prefix(folder, "~/")
-                        ? g_build_filename(g_get_home_dir(), folder + 1, NULL)
+                        ? g_build_filename(g_get_home_dir(), folder + 1, nullptr)
                         : g_canonicalize_filename(folder, beside);
 }
 
@@ -58,7 +59,7 @@ static bool check_project(const Setup *setup, GError **error) {
 
 bool setup_add_project(Setup *setup, const char *path, const char *name, GError **error) {
     static const char *const keys[] = {"command",  "folder", "environment", "duration", "delay",
-                                       "analysis", "events", "rate",        NULL};
+                                       "analysis", "events", "rate",        nullptr};
     g_autoptr(GHashTable) section = setup_file_section(path, "project", name, keys, error);
     if (!section)
         return false;
@@ -83,7 +84,7 @@ static bool find_built_in(const char *name, Analysis *analysis) {
 }
 
 static bool resolve_analysis(Setup *setup, const char *path, Analysis *analysis, GError **error) {
-    static const char *const keys[] = {"base", "events", "rate", NULL};
+    static const char *const keys[] = {"base", "events", "rate", nullptr};
     static const char built_in[] = "hotspots, memory, events or calls";
     if (find_built_in(setup->analysis, analysis))
         return true;
@@ -123,7 +124,7 @@ bool setup_resolve(Setup *setup, const char *path, CollectOptions *options, GErr
         return usage_failure(error, "the duration must be above 0; leave it out for no limit");
     guint64 rate_hz = 0;
     if (setup->rate &&
-        !g_ascii_string_to_unsigned(setup->rate, 10, 1, HIGHEST_RATE_HZ, &rate_hz, NULL))
+        !g_ascii_string_to_unsigned(setup->rate, 10, 1, HIGHEST_RATE_HZ, &rate_hz, nullptr))
         return usage_failure(
             error, "the rate is `%s`, but must be a whole number of samples a second, from 1 to %d",
             setup->rate, HIGHEST_RATE_HZ);

@@ -7,7 +7,7 @@
 
 #define SETUP_FILE "ptu.ini"
 
-/* Owned text, NULL where nothing was said. */
+/* Owned text, null where nothing was said. */
 typedef struct {
     char *analysis, *rate, *delay, *duration, *folder, *output;
     char **command, **environment, **events;

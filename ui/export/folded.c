@@ -9,7 +9,7 @@ void export_folded(const Selection *selection, FILE *out) {
     g_autoptr(CallTree) tree = call_tree_new(selection, CALL_TREE_NAMES);
     g_autofree uint32_t *order = call_tree_order(tree);
     g_autofree size_t *path_lengths = g_new0(size_t, tree->nodes->len);
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     for (uint32_t i = 1; i < tree->nodes->len && !ferror(out); i++) {
         const CallNode *node = call_tree_node(tree, order[i]);
         g_string_truncate(path, path_lengths[node->parent]);

@@ -3,21 +3,23 @@
 
 #include "ui/export/page_data.h"
 
-#define FILE_OF_PAGE(name) ".incbin \"ui/export/page/" name "\"\n"
-#define EMBED(symbol, files)                                                      \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
-    extern const char symbol[] __attribute__((visibility("hidden")))
-
-EMBED(page_style, FILE_OF_PAGE("page.css"));
-EMBED(page_script, FILE_OF_PAGE("data.js") FILE_OF_PAGE("tables.js") FILE_OF_PAGE("flame.js")
-                       FILE_OF_PAGE("timeline.js") FILE_OF_PAGE("page.js"));
+static const uint8_t page_style[] = {
+#embed "page/page.css" suffix(, 0)
+};
+static const uint8_t page_script[] = {
+#embed "page/data.js" suffix(, )
+#embed "page/tables.js" suffix(, )
+#embed "page/flame.js" suffix(, )
+#embed "page/timeline.js" suffix(, )
+#embed "page/page.js" suffix(, 0)
+};
 
 /* The policy lets the browser run this one script, and fetch nothing. */
 static void write_policy(FILE *out) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     uint8_t digest[32];
     gsize size = sizeof digest;
-    g_checksum_update(checksum, (const uint8_t *)page_script, -1);
+    g_checksum_update(checksum, page_script, -1);
     g_checksum_get_digest(checksum, digest, &size);
     g_autofree char *hash = g_base64_encode(digest, size);
     fprintf(out,

@@ -31,12 +31,12 @@ static const struct {
     {"memory", {.view = "memory", .for_people = true, .top = SHORT_TABLE}},
 };
 
-/* NULL if the view cannot answer for this experiment. */
+/* null if the view cannot answer for this experiment. */
 static Table *run(const Selection *selection, Query query) {
     query.source_dirs = selection->query->source_dirs;
     query.width = DRAWING_WIDTH;
     query.unicode = true;
-    return query_run_selected(selection, &query, NULL);
+    return query_run_selected(selection, &query, nullptr);
 }
 
 /* Further sections that are views of their own have their own place on the page. */
@@ -55,7 +55,7 @@ static void write_tables(PageWriter *page, const Selection *selection) {
     for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
         bool is_wanted =
             !query_is_by(&presets[i].query, "rank") || profile_has_ranks(selection->profile);
-        g_autoptr(Table) table = is_wanted ? run(selection, presets[i].query) : NULL;
+        g_autoptr(Table) table = is_wanted ? run(selection, presets[i].query) : nullptr;
         fprintf(page->out, "%s\n\"%s\":", i ? "," : "", presets[i].name);
         write_sections(page, table);
     }
@@ -111,8 +111,8 @@ static void write_timeline(PageWriter *page, const Selection *selection) {
             fprintf(page->out, "%s\n[%u", i ? "]," : "", lane_label(page, profile, span->thread));
         fprintf(page->out, ",[%.6f,%.6f,%u,%u,%u]", span->from_ns / 1e9, span->to_ns / 1e9,
                 page_string(page, thread_state_name(span->state)),
-                page_string(page, span->reason ? reason_name(span->reason) : NULL),
-                page_string(page, function ? profile_function_name(profile, function) : NULL));
+                page_string(page, span->reason ? reason_name(span->reason) : nullptr),
+                page_string(page, function ? profile_function_name(profile, function) : nullptr));
     }
     fprintf(page->out, "%s],\"omitted\":%u,\"from\":%.6f,\"to\":%.6f}", lanes ? "]" : "",
             lanes - MIN(lanes, MOST_LANES), selection->from_ns / 1e9, selection->to_ns / 1e9);

@@ -11,7 +11,7 @@
 enum { NAME_WIDTH = 70 };
 
 PageWriter page_writer(FILE *out) {
-    return (PageWriter){out, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    return (PageWriter){out, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
                         g_ptr_array_new_with_free_func(g_free)};
 }
 
@@ -21,9 +21,9 @@ void page_writer_clear(PageWriter *page) {
 }
 
 static unsigned add_string(PageWriter *page, const char *text, bool shortened) {
-    g_autofree char *key = g_strconcat(shortened ? "s" : "w", text, NULL);
+    g_autofree char *key = g_strconcat(shortened ? "s" : "w", text, nullptr);
     void *index;
-    if (!g_hash_table_lookup_extended(page->indexes, key, NULL, &index)) {
+    if (!g_hash_table_lookup_extended(page->indexes, key, nullptr, &index)) {
         index = GUINT_TO_POINTER(page->strings->len);
         g_hash_table_insert(page->indexes, g_steal_pointer(&key), index);
         g_autofree char *safe = safe_text(text);
@@ -54,7 +54,7 @@ static void write_cell(PageWriter *page, Cell cell) {
     }
     unsigned shown = cell_is_number(cell)        ? page_string(page, FORMATTED(cell))
                      : cell.type == CELL_DRAWING ? page_string(page, cell.drawing->text)
-                     : cell.type == CELL_PATH    ? page_string(page, path_last_part(cell.text))
+                     : cell.type == CELL_PATH ? page_string(page, path_last_part(cell.text))
                                               : add_string(page, cell.text, cell.type == CELL_NAME);
     fprintf(page->out, ",[%u,%u,%u,", page_string(page, kind_of(cell)), shown, cell.ink);
     if (cell_is_number(cell))

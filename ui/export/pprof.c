@@ -67,7 +67,7 @@ static void compress_pending(Pprof *pprof, int flush) {
 
 static unsigned string_index(Pprof *pprof, const char *text) {
     void *index;
-    if (!g_hash_table_lookup_extended(pprof->strings, text, NULL, &index)) {
+    if (!g_hash_table_lookup_extended(pprof->strings, text, nullptr, &index)) {
         index = GUINT_TO_POINTER(g_hash_table_size(pprof->strings));
         g_hash_table_insert(pprof->strings, (char *)text, index);
         g_autofree char *safe = safe_text(text);
@@ -81,7 +81,7 @@ static unsigned string_index_of(Pprof *pprof, Id string) {
 }
 
 static void write_value_type(Pprof *pprof, unsigned field, const char *name, const char *unit) {
-    g_autoptr(GString) type = g_string_new(NULL);
+    g_autoptr(GString) type = g_string_new(nullptr);
     protobuf_number(type, VALUE_TYPE_NAME, string_index(pprof, name));
     protobuf_number(type, VALUE_TYPE_UNIT, string_index(pprof, unit));
     protobuf_nest(pprof->pending, field, type);
@@ -117,7 +117,7 @@ static void write_header(Pprof *pprof) {
 /* Addresses are each module's own, so every mapping starts at 0. pprof takes the first mapping for
  * the program. */
 static void write_mappings(Pprof *pprof, bool programs) {
-    g_autoptr(GString) mapping = g_string_new(NULL);
+    g_autoptr(GString) mapping = g_string_new(nullptr);
     FOR_EACH_RECORD (module, pprof->experiment->modules) {
         if (module->program != programs)
             continue;
@@ -139,7 +139,7 @@ static unsigned function_id(Pprof *pprof, const Site *site) {
         return id;
     const char *name = profile_function_name(pprof->selection->profile, site->function);
     const Function *own = &pprof->experiment->functions.at[site->function];
-    g_autoptr(GString) function = g_string_new(NULL);
+    g_autoptr(GString) function = g_string_new(nullptr);
     protobuf_number(function, FUNCTION_ID, id);
     protobuf_number(function, FUNCTION_NAME, string_index(pprof, name));
     protobuf_number(function, FUNCTION_FILE, string_index_of(pprof, site->file));
@@ -156,7 +156,7 @@ static unsigned location_id(Pprof *pprof, Id stack) {
     if (pprof->written[node->location])
         return node->location + 1;
     pprof->written[node->location] = true;
-    g_autoptr(GString) location = g_string_new(NULL), line = g_string_new(NULL);
+    g_autoptr(GString) location = g_string_new(nullptr), line = g_string_new(nullptr);
     protobuf_number(location, LOCATION_ID, node->location + 1);
     protobuf_number(location, LOCATION_MAPPING, own->module);
     protobuf_number(location, LOCATION_ADDRESS, own->address);
@@ -174,7 +174,7 @@ static unsigned location_id(Pprof *pprof, Id stack) {
 
 static void write_samples(Pprof *pprof) {
     const Selection *selection = pprof->selection;
-    g_autoptr(GString) sample = g_string_new(NULL), numbers = g_string_new(NULL);
+    g_autoptr(GString) sample = g_string_new(nullptr), numbers = g_string_new(nullptr);
     for (Id stack = 1; stack < pprof->experiment->stacks.count; stack++) {
         const Cost *cost = selection_stack_cost(selection, stack);
         if (cost_is_zero(selection, cost))
@@ -193,12 +193,11 @@ static void write_samples(Pprof *pprof) {
 }
 
 void export_pprof(const Selection *selection, FILE *out) {
-    g_autoptr(GString) pending = g_string_new(NULL);
+    g_autoptr(GString) pending = g_string_new(nullptr);
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(Numbering) functions = numbering_new();
     g_autofree bool *written = g_new0(bool, selection->experiment->locations.count);
-    Pprof pprof = {selection, selection->experiment, out, {0}, pending, strings, functions,
-                   written};
+    Pprof pprof = {selection, selection->experiment, out, {}, pending, strings, functions, written};
     if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory for compression");

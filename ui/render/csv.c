@@ -39,7 +39,7 @@ static void write_line(FILE *out, const Table *table, const Row *row) {
 }
 
 void render_csv(FILE *out, const Table *table) {
-    write_line(out, table, NULL);
+    write_line(out, table, nullptr);
     for (size_t i = 0; i < table->row_count && !ferror(out); i++)
         write_line(out, table, table->rows[i]);
 }

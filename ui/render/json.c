@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 JsonWriter json_writer(FILE *out) {
-    return (JsonWriter){out, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return (JsonWriter){out, g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
 }
 
 void json_writer_clear(JsonWriter *writer) {
@@ -78,7 +78,7 @@ void render_json(FILE *out, const Table *table) {
     fputs("{\"view\": ", out);
     json_write_text(&writer, table->view ? table->view : "");
     fputs(",\n \"columns\": [", out);
-    write_columns(&writer, table, NULL);
+    write_columns(&writer, table, nullptr);
     fputs("],\n \"rows\": [", out);
     for (size_t i = 0; i < table->row_count && !ferror(out); i++) {
         fputs(i ? ",\n  {" : "\n  {", out);

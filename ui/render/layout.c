@@ -63,8 +63,8 @@ static bool measure(const Layout *layout, Candidate *candidate) {
     const Table *table = layout->table;
     Slot *slot = &candidate->slot;
     const Column *column = &table->columns[slot->column];
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    Extremes own = {0}, joined = {0};
+    g_autoptr(GString) scratch = g_string_new(nullptr);
+    Extremes own = {}, joined = {};
     bool has_drawing = false, has_text = false, has_source = false;
     for (size_t i = 0; i < table->row_count; i++) {
         const Row *row = table->rows[i];

@@ -27,7 +27,7 @@ typedef struct {
     unsigned slot_count;
     /* A tree that is deeper than this starts again at the left, after a number of levels. */
     unsigned indent_levels;
-    /* Of a call tree, for its guides; else NULL. By row: as table_parents() gives, and whether a
+    /* Of a call tree, for its guides; else null. By row: as table_parents() gives, and whether a
      * sibling follows it. */
     uint32_t *parents;
     bool *followed;

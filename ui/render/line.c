@@ -60,7 +60,7 @@ void line_clip(TextLine *line, unsigned width) {
 /* Where to break text that is wider than `room`: at a space if there is one, and never at 0. */
 static size_t find_break(const char *text, unsigned room) {
     size_t length = text_prefix(text, MAX(room, 2));
-    const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+    const char *space = text[length] ? memrchr(text, ' ', length + 1) : nullptr;
     return space && space > text ? (size_t)(space - text) : length;
 }
 

@@ -54,7 +54,7 @@ static void draw_indent(Pen *pen) {
 static void draw_drawing(Pen *pen, Cell cell) {
     const char *ink = cell.drawing->inks;
     for (const char *at = text_of(pen, cell); *at; at = g_utf8_next_char(at)) {
-        char character[8] = {0};
+        char character[8] = {};
         memcpy(character, at, g_utf8_next_char(at) - at);
         line_append(pen->line, character, *ink ? (Ink)*ink++ : ink_of(pen, cell));
     }
@@ -77,7 +77,7 @@ static void draw_text(Pen *pen, const Slot *slot, Cell cell) {
     bool unicode = pen->layout->style.unicode;
     Cell joined = slot->joined < 0 ? cell_null() : pen->row->cells[slot->joined];
     g_autofree char *suffix =
-        cell_is_blank(joined) ? g_strdup("") : g_strconcat(":", text_of(pen, joined), NULL);
+        cell_is_blank(joined) ? g_strdup("") : g_strconcat(":", text_of(pen, joined), nullptr);
     unsigned end = slot->x + slot->width, taken = pen->line->width + text_width(suffix);
     unsigned room = end - MIN(taken, end);
     g_autofree char *text =
@@ -136,7 +136,7 @@ static void draw_prose(Pen *pen, const Column *column, Cell cell) {
 
 void draw_row(const Layout *layout, size_t index, GPtrArray *lines) {
     const Table *table = layout->table;
-    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(nullptr);
     Pen pen = {layout, table->rows[index], index, lines, lines_add(lines), scratch};
     if (pen.row->heading) {
         draw_heading(&pen);
@@ -151,7 +151,7 @@ void draw_row(const Layout *layout, size_t index, GPtrArray *lines) {
 }
 
 void draw_titles(const Layout *layout, GPtrArray *lines) {
-    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(nullptr);
     g_autoptr(TextLine) line = line_new();
     Pen pen = {.layout = layout, .line = line, .scratch = scratch};
     for (unsigned i = 0; i < layout->slot_count; i++) {

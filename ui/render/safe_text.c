@@ -48,7 +48,7 @@ void safe_text_append(GString *out, const char *text, bool unicode) {
 }
 
 char *safe_text(const char *text) {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     safe_text_append(out, text, true);
     return g_string_free(out, false);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Valid UTF-8 on one line: bad bytes read `\xff`, and control characters `\x1b` or `\u202e`, as
  * does all beyond ASCII without `unicode`. Tabs become spaces. */

@@ -21,7 +21,7 @@ static char *shorten_last_part(const char *name, unsigned width, bool unicode) {
         return shorten_text(name, width, unicode);
     g_autofree char *module = g_strndup(name, address - name);
     g_autofree char *start = shorten_text(module, width - text_width(address), unicode);
-    return g_strconcat(start, address, NULL);
+    return g_strconcat(start, address, nullptr);
 }
 
 char *shorten_name(const char *name, unsigned width, bool unicode) {
@@ -30,9 +30,9 @@ char *shorten_name(const char *name, unsigned width, bool unicode) {
     const char *mark = ellipsis(unicode);
     const Elision steps[] = {
         {2, true, mark},  {1, true, mark},  {2, false, mark},
-        {1, false, mark}, {0, false, mark}, {0, false, NULL},
+        {1, false, mark}, {0, false, mark}, {0, false, nullptr},
     };
-    g_autofree char *elided = NULL;
+    g_autofree char *elided = nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         g_free(elided);
         elided = name_elide(name, steps[i]);
@@ -42,7 +42,7 @@ char *shorten_name(const char *name, unsigned width, bool unicode) {
     const char *last = elided;
     for (const char *rest = elided; (rest = name_after_scope(rest));) {
         if (text_width(mark) + text_width(rest - 2) <= width)
-            return g_strconcat(mark, rest - 2, NULL);
+            return g_strconcat(mark, rest - 2, nullptr);
         last = rest;
     }
     return shorten_last_part(last, width, unicode);

@@ -1,8 +1,6 @@
 /* Fits safe text into a number of terminal columns. Each result is to be freed. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Cuts the end off, and marks the cut. */
 char *shorten_text(const char *text, unsigned width, bool unicode);
 

@@ -23,7 +23,7 @@ static const char *escape_for(Ink ink) {
         return "1;31";
     default:
         return ink >= INK_SERIES && ink < INK_SERIES + INK_SERIES_COUNT ? series[ink - INK_SERIES]
-                                                                        : NULL;
+                                                                        : nullptr;
     }
 }
 
@@ -31,7 +31,7 @@ static void print_line(FILE *out, const TextLine *line, bool colour) {
     const char *inks = line->inks->str;
     for (size_t at = 0, length; at < line->text->len; at += length) {
         length = strspn(inks + at, (char[]){inks[at], '\0'});
-        const char *escape = colour ? escape_for(inks[at]) : NULL;
+        const char *escape = colour ? escape_for(inks[at]) : nullptr;
         if (escape)
             fprintf(out, "\033[%sm%.*s\033[m", escape, (int)length, line->text->str + at);
         else
@@ -55,7 +55,7 @@ static void flush(Printer *printer) {
 }
 
 static void print_prose(Printer *printer, const char *label, const char *text, Ink ink) {
-    g_autoptr(GString) safe = g_string_new(NULL);
+    g_autoptr(GString) safe = g_string_new(nullptr);
     cell_to_text(cell_text(text), printer->style.unicode, safe);
     line_append(lines_add(printer->lines), label, INK_DIM);
     lines_wrap(printer->lines, safe->str, ink, MIN(printer->style.width, PROSE_WIDTH));

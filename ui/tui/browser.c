@@ -14,7 +14,7 @@ Browser *browser_new(Scene *scene) {
 static void dialog_clear(Dialog *dialog) {
     pane_free(dialog->pane);
     g_free(dialog->title);
-    *dialog = (Dialog){0};
+    *dialog = (Dialog){};
 }
 
 void browser_free(Browser *browser) {
@@ -65,7 +65,7 @@ static void act_in_dialog(Browser *browser, Action action) {
         dialog.pane->type->act(dialog.pane, action);
         return;
     }
-    browser->dialog = (Dialog){0};
+    browser->dialog = (Dialog){};
     g_string_truncate(browser->scene->search, 0);
     if (unfilters)
         remove_filter(browser, dialog.pane->ignored);
@@ -173,7 +173,7 @@ static Action point(Browser *browser, Input input) {
 
 /* The digits count from the hotspots, so that each keeps its meaning beside a diff. */
 static void go_to_numbered_tab(Browser *browser, gunichar digit) {
-    unsigned tab = (digit - '0' + 9) % 10 + (browser->scene->old.profile != NULL);
+    unsigned tab = (digit - '0' + 9) % 10 + (browser->scene->old.profile != nullptr);
     if (!browser->dialog.pane && tab < browser->tabs->len)
         browser->tab = tab;
 }
@@ -181,11 +181,11 @@ static void go_to_numbered_tab(Browser *browser, gunichar digit) {
 Request browser_handle(Browser *browser, Input input) {
     g_clear_pointer(&browser->edit_path, g_free);
     if (!input.key)
-        return (Request){0};
+        return (Request){};
     if (input.key != INPUT_RELEASE)
         g_clear_pointer(&browser->message, g_free);
     if (browser->is_searching && input.key != INPUT_RELEASE && type_search(browser, input))
-        return (Request){0};
+        return (Request){};
     unsigned tab = browser->tab;
     Action action = input_is_mouse(input) ? point(browser, input) : input_action(input);
     if (action == ACTION_TAB_BY_NUMBER)

@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Browser, browser_free)
 /* What only the owner of the terminal can do. */
 typedef struct {
     bool quit;
-    const char *edit_path; /* absolute, or NULL; valid until the next input */
+    const char *edit_path; /* absolute, or null; valid until the next input */
     unsigned edit_line;
 } Request;
 
@@ -24,4 +24,5 @@ void browser_draw(Browser *browser, Canvas *canvas);
 Request browser_handle(Browser *browser, Input input);
 
 /* Shows a message until the next key. */
-void browser_say(Browser *browser, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void browser_say(Browser *browser, const char *format, ...);

@@ -8,7 +8,7 @@
 typedef struct Dialog {
     char *title;
     Pane *pane;
-    /* Acts on the pane's row when the dialog has gone; NULL for one that is only read. */
+    /* Acts on the pane's row when the dialog has gone; null for one that is only read. */
     void (*choose)(Browser *browser, const Pane *pane);
 } Dialog;
 

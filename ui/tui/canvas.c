@@ -41,14 +41,14 @@ static void put_glyph(Area area, int x, int width, Glyph glyph) {
 }
 
 static int width_of(gunichar character) {
-    char text[8] = {0};
+    char text[8] = {};
     g_unichar_to_utf8(character, text);
     return text_width(text);
 }
 
-/* `inks` has one for each byte, or is NULL to leave that to the pen. */
+/* `inks` has one for each byte, or is null to leave that to the pen. */
 static int put_safe_text(Area area, int x, Pen pen, const char *text, const char *inks) {
-    Glyph last = {0};
+    Glyph last = {};
     int last_width = 0;
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -64,14 +64,14 @@ static int put_safe_text(Area area, int x, Pen pen, const char *text, const char
 }
 
 static char *make_safe(Area area, const char *text) {
-    GString *safe = g_string_new(NULL);
+    GString *safe = g_string_new(nullptr);
     safe_text_append(safe, text, area.canvas->unicode);
     return g_string_free(safe, false);
 }
 
 int area_text(Area area, int x, Pen pen, const char *text) {
     g_autofree char *safe = make_safe(area, text);
-    return put_safe_text(area, x, pen, safe, NULL);
+    return put_safe_text(area, x, pen, safe, nullptr);
 }
 
 int area_printf(Area area, int x, Pen pen, const char *format, ...) {
@@ -86,7 +86,7 @@ static int put_shortened(Area area, int x, Pen pen, const char *text,
                          typeof(shorten_text) shorten) {
     g_autofree char *safe = make_safe(area, text);
     g_autofree char *shortened = shorten(safe, MAX(area.width - x, 0), area.canvas->unicode);
-    return put_safe_text(area, x, pen, shortened, NULL);
+    return put_safe_text(area, x, pen, shortened, nullptr);
 }
 
 int area_fit(Area area, int x, Pen pen, const char *text) {

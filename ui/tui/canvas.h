@@ -61,7 +61,8 @@ static inline const char *area_symbol(Area area, const char *unicode, const char
 /* Writes any bytes as text on the area's first line, and gives the position after them. What a
  * terminal would obey or could not show is spelt out, as in reports. */
 int area_text(Area area, int x, Pen pen, const char *text);
-int area_printf(Area area, int x, Pen pen, const char *format, ...) G_GNUC_PRINTF(4, 5);
+[[gnu::format(printf, 4, 5)]]
+int area_printf(Area area, int x, Pen pen, const char *format, ...);
 /* The same, with an ellipsis if the text is cut. */
 int area_fit(Area area, int x, Pen pen, const char *text);
 /* The same for the name of a function, which is shortened by its own rules. */

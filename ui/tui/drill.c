@@ -48,7 +48,7 @@ static void push(Browser *browser, const Pane *from, Pane *pane, const char *tit
     query_take_filters(filters, pane->query);
     query_take_filters(pane->query, filters);
     browser->scene->shows_old = from->profile == browser->scene->old.profile;
-    g_ptr_array_add(browser_tab(browser)->pages, page_new(title, PAGE_SINGLE, pane, NULL));
+    g_ptr_array_add(browser_tab(browser)->pages, page_new(title, PAGE_SINGLE, pane, nullptr));
 }
 
 static void open_function(Browser *browser, const Pane *from, Action action) {
@@ -79,7 +79,7 @@ static void open_function(Browser *browser, const Pane *from, Action action) {
     else
         table_pane_seek(pane, is_about_line(from, target)
                                   ? target_line(target.function, target.file, target.line)
-                                  : (Target){0});
+                                  : (Target){});
     push(browser, from, pane, title);
 }
 
@@ -140,7 +140,7 @@ void drill_to_editor(Browser *browser) {
     } else if (!path) {
         browser_say(browser, "not found (try --source-dir): %s", recorded);
     } else {
-        browser->edit_path = g_canonicalize_filename(path, NULL);
+        browser->edit_path = g_canonicalize_filename(path, nullptr);
         browser->edit_line = target.line;
     }
 }

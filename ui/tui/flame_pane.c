@@ -43,7 +43,7 @@ static bool load(Pane *pane, const Query *query, GError **error) {
         flame->outline = outline_new(table, true);
     if (table && old)
         outline_inherit(flame->outline, old);
-    return table != NULL;
+    return table != nullptr;
 }
 
 /* Adds the entries from `first` to `end`, which are whole subtrees, so that they fill the width. */
@@ -70,7 +70,7 @@ static const Box *cursor_box(const FlamePane *flame) {
     FOR_EACH_BOX (box, flame)
         if (box->entry == flame->outline->cursor)
             return box;
-    return NULL;
+    return nullptr;
 }
 
 static void lay_out(FlamePane *flame, int width) {
@@ -103,7 +103,7 @@ static void draw_box(const FlamePane *flame, const Box *box, Area area) {
         area_emphasize(area, PEN_REVERSE | PEN_BOLD);
 }
 
-static void draw(Pane *pane, Area area, bool focused G_GNUC_UNUSED) {
+static void draw(Pane *pane, Area area, bool) {
     FlamePane *flame = (FlamePane *)pane;
     if (!has_frames(flame)) {
         area_paragraph(area, 1, INK_PLAIN, flame->outline->table->empty ?: "No samples.");
@@ -126,8 +126,8 @@ static void draw(Pane *pane, Area area, bool focused G_GNUC_UNUSED) {
 
 static const Row *row(const Pane *pane, const Table **table) {
     const FlamePane *flame = (const FlamePane *)pane;
-    *table = flame->outline ? flame->outline->table : NULL;
-    return has_frames(flame) ? flame->outline->entries[flame->outline->cursor].row : NULL;
+    *table = flame->outline ? flame->outline->table : nullptr;
+    return has_frames(flame) ? flame->outline->entries[flame->outline->cursor].row : nullptr;
 }
 
 static void draw_status(const Pane *pane, Area line) {
@@ -144,7 +144,7 @@ static void draw_status(const Pane *pane, Area line) {
 }
 
 static uint32_t neighbour(const FlamePane *flame, int direction) {
-    const Box *here = cursor_box(flame), *nearest = NULL;
+    const Box *here = cursor_box(flame), *nearest = nullptr;
     FOR_EACH_BOX (box, flame)
         if (here && box->depth == here->depth && (box->x - here->x) * direction > 0 &&
             (!nearest || (box->x - nearest->x) * direction < 0))
@@ -244,7 +244,7 @@ Pane *flame_pane_new(Scene *scene) {
     static const Hint hints[] = {
         {ACTION_OPEN, "Zoom"},     {ACTION_LESS, "Out"},        {ACTION_HOT_PATH, "Hot path"},
         {ACTION_SEARCH, "Search"}, {ACTION_CALLERS, "Callers"}, {ACTION_SOURCE, "Source"},
-        {ACTION_FILTER, "Filter"}, {ACTION_THREAD, "Thread"},   {0}};
+        {ACTION_FILTER, "Filter"}, {ACTION_THREAD, "Thread"},   {}};
     static const PaneType type = {.load = load,
                                   .draw = draw,
                                   .draw_status = draw_status,

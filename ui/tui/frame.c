@@ -101,7 +101,7 @@ static int draw_filters(Browser *browser, Area area) {
     if (!query_has_filters(query))
         return 0;
     g_autofree char *filters = query_filters_text(query);
-    const Selection *selection = scene_select(browser->scene, query, NULL);
+    const Selection *selection = scene_select(browser->scene, query, nullptr);
     g_autofree char *text =
         !selection ? g_strdup(filters)
                    : g_strdup_printf("%s keeps %s of %s samples", filters,
@@ -152,7 +152,7 @@ static const char *label_of_enter(const Pane *pane) {
     case ACTION_OPEN:
         return pane_target(pane).view ? "Evidence" : "Hotspots";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -171,22 +171,22 @@ static void list_table_hints(const Browser *browser, Hint *hints) {
                                                   : "Hotspots";
     const Hint all[MOST_HINTS] = {
         {ACTION_OPEN, label_of_enter(pane)},
-        {ACTION_DETAILS, is_finding && row ? "Advice" : NULL},
-        {ACTION_OTHER_PANE, has_other ? other : NULL},
-        {ACTION_MARK, page->kind == PAGE_LINKED ? "Mark" : NULL},
+        {ACTION_DETAILS, is_finding && row ? "Advice" : nullptr},
+        {ACTION_OTHER_PANE, has_other ? other : nullptr},
+        {ACTION_MARK, page->kind == PAGE_LINKED ? "Mark" : nullptr},
         {ACTION_HOT_PATH, is_annotated               ? "Hottest"
                           : table && table->prune_by ? "Hot path"
-                                                     : NULL},
-        {ACTION_RIGHT, table_pane_can_fold(pane) ? "Unfold" : NULL},
-        {ACTION_EDIT, is_annotated ? "Edit" : NULL},
-        {ACTION_GROUP, view->keys ? "Group" : NULL},
-        {ACTION_SORT, row ? "Sort" : NULL},
-        {ACTION_SEARCH, row ? "Search" : NULL},
+                                                     : nullptr},
+        {ACTION_RIGHT, table_pane_can_fold(pane) ? "Unfold" : nullptr},
+        {ACTION_EDIT, is_annotated ? "Edit" : nullptr},
+        {ACTION_GROUP, view->keys ? "Group" : nullptr},
+        {ACTION_SORT, row ? "Sort" : nullptr},
+        {ACTION_SEARCH, row ? "Search" : nullptr},
         {ACTION_THREAD, "Thread"},
-        {ACTION_MARK, row && page->kind != PAGE_LINKED ? "Mark" : NULL},
-        {ACTION_FILTER, row ? "Filter" : NULL},
-        {ACTION_OPTIONS, view->options & SWITCHED_OPTIONS ? "Options" : NULL},
-        {ACTION_DETAILS, is_finding ? NULL : "Details"},
+        {ACTION_MARK, row && page->kind != PAGE_LINKED ? "Mark" : nullptr},
+        {ACTION_FILTER, row ? "Filter" : nullptr},
+        {ACTION_OPTIONS, view->options & SWITCHED_OPTIONS ? "Options" : nullptr},
+        {ACTION_DETAILS, is_finding ? nullptr : "Details"},
         {ACTION_COMMAND, "Command"},
     };
     memcpy(hints, all, sizeof all);
@@ -215,13 +215,13 @@ static void draw_dialog_keys(Browser *browser, Area line) {
     bool picks = dialog->pane->ignored;
     bool scrolls = (int)table_pane_row_count(dialog->pane) > dialog->pane->area.height;
     draw_hints(browser, line, 1,
-               (Hint[]){{ACTION_OPEN, dialog->choose ? "Choose" : NULL},
-                        {ACTION_MARK, picks ? "Mark several" : NULL},
-                        {ACTION_UNFILTER, picks ? "All" : NULL},
-                        {ACTION_PAGE_DOWN, scrolls ? "More" : NULL},
-                        {ACTION_SEARCH, scrolls ? "Search" : NULL},
+               (Hint[]){{ACTION_OPEN, dialog->choose ? "Choose" : nullptr},
+                        {ACTION_MARK, picks ? "Mark several" : nullptr},
+                        {ACTION_UNFILTER, picks ? "All" : nullptr},
+                        {ACTION_PAGE_DOWN, scrolls ? "More" : nullptr},
+                        {ACTION_SEARCH, scrolls ? "Search" : nullptr},
                         {ACTION_BACK, "Close"},
-                        {0}});
+                        {}});
 }
 
 static void draw_key_bar(Browser *browser, Area line, bool is_filtered) {
@@ -238,9 +238,10 @@ static void draw_key_bar(Browser *browser, Area line, bool is_filtered) {
     draw_hints(browser, line, MAX(room, 0),
                (Hint[]){{ACTION_HELP, "Help"},
                         is_deep ? (Hint){ACTION_BACK, "Back"} : (Hint){ACTION_CLOSE, "Quit"},
-                        {0}});
+                        {}});
     line = area_part(line, 0, 0, room - HINT_GAP, 1);
-    int x = draw_hint(browser, line, 1, (Hint){ACTION_UNFILTER, is_filtered ? "Unfilter" : NULL});
+    int x =
+        draw_hint(browser, line, 1, (Hint){ACTION_UNFILTER, is_filtered ? "Unfilter" : nullptr});
     Hint hints[MOST_HINTS];
     list_table_hints(browser, hints);
     draw_hints(browser, line, x, browser_pane(browser)->type->hints ?: hints);

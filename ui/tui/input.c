@@ -104,5 +104,6 @@ bool input_edit(Input input, GString *line) {
 }
 
 bool typed_matches(const char *typed, const char *text) {
-    return (strpbrk(typed, G_CSET_A_2_Z) ? strstr(text, typed) : strcasestr(text, typed)) != NULL;
+    return (strpbrk(typed, G_CSET_A_2_Z) ? strstr(text, typed) : strcasestr(text, typed)) !=
+           nullptr;
 }

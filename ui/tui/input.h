@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A key is a Unicode character, or one of these. */
@@ -27,7 +26,7 @@ enum {
     INPUT_RELEASE,
     INPUT_LIMIT,
 };
-#define INPUT_CONTROL(letter) ((letter)&0x1f)
+#define INPUT_CONTROL(letter) ((letter) & 0x1f)
 
 typedef struct {
     gunichar key; /* 0 if the screen only needs drawing again */
@@ -100,7 +99,7 @@ typedef struct {
     const char *label; /* its keys as people write them; the key bar shows the first word */
     gunichar keys[BINDING_KEY_LIMIT];
     const char *help;
-    const char *section; /* of the help, which starts here; or NULL */
+    const char *section; /* of the help, which starts here; or null */
 } Binding;
 
 /* By Action, from ACTION_UP on. */

@@ -56,7 +56,7 @@ static void choose_order(Browser *browser, const Pane *menu) {
     const Table *table;
     const Row *row = pane_row(menu, &table);
     Cell name = table_cell(table, row, "help");
-    table_pane_sort(main_pane(browser), cell_is_text(name) ? name.text : NULL);
+    table_pane_sort(main_pane(browser), cell_is_text(name) ? name.text : nullptr);
 }
 
 void ask_for_order(Browser *browser) {
@@ -73,7 +73,7 @@ void ask_for_order(Browser *browser) {
         menu_add(&menu, 0, column_label(column), column->name,
                  present && !strcmp(column->name, present->name));
     }
-    menu_add(&menu, 0, "The view's own order", NULL, !present);
+    menu_add(&menu, 0, "The view's own order", nullptr, !present);
     menu_ask(menu, browser, "Sort by", choose_order);
 }
 
@@ -92,7 +92,7 @@ void ask_for_grouping(Browser *browser) {
     }
     Menu menu = menu_new();
     for (unsigned i = 0; keys[i]; i++)
-        menu_add(&menu, i, keys[i], NULL, query->by ? query_is_by(query, keys[i]) : i == 0);
+        menu_add(&menu, i, keys[i], nullptr, query->by ? query_is_by(query, keys[i]) : i == 0);
     menu_ask(menu, browser, "Group by", choose_grouping);
 }
 
@@ -103,7 +103,7 @@ static void choose_option(Browser *browser, const Pane *menu) {
     if (query_option_is_set(query, option))
         G_STRUCT_MEMBER(unsigned, query, option->offset) = 0;
     else
-        query_option_parse(query, option, "2", NULL);
+        query_option_parse(query, option, "2", nullptr);
 }
 
 void ask_for_option(Browser *browser) {
@@ -126,7 +126,7 @@ void ask_for_option(Browser *browser) {
 static void choose_event(Browser *browser, const Pane *menu) {
     const Experiment *experiment = main_pane(browser)->profile->experiment;
     const char *name = experiment_text(experiment, experiment->events.at[chosen(menu)].name);
-    query_set(&browser->scene->common->event, chosen(menu) == 1 ? NULL : name);
+    query_set(&browser->scene->common->event, chosen(menu) == 1 ? nullptr : name);
 }
 
 void ask_for_event(Browser *browser) {
@@ -139,7 +139,7 @@ void ask_for_event(Browser *browser) {
     Menu menu = menu_new();
     for (Id event = 1; event < experiment->events.count; event++) {
         const char *name = experiment_text(experiment, experiment->events.at[event].name);
-        menu_add(&menu, event, name, NULL, present ? !strcmp(present, name) : event == 1);
+        menu_add(&menu, event, name, nullptr, present ? !strcmp(present, name) : event == 1);
     }
     menu_ask(menu, browser, "Rank by", choose_event);
 }
@@ -153,7 +153,7 @@ void remove_filter(Browser *browser, FilterKind kind) {
 }
 
 static void filter_by(Browser *browser, const Pane *rows) {
-    g_autoptr(Query) filters = query_new(NULL);
+    g_autoptr(Query) filters = query_new(nullptr);
     Target target = pane_target(rows);
     if (!table_pane_narrow_to_marks(rows, filters) &&
         !query_narrow(filters, rows->profile, &target)) {
@@ -206,7 +206,7 @@ static void choose_filter_to_remove(Browser *browser, const Pane *menu) {
 void ask_to_remove_filters(Browser *browser) {
     g_autoptr(Query) query = pane_filtered_query(main_pane(browser));
     Menu menu = menu_new();
-    menu_add(&menu, FILTER_NONE, "All filters", NULL, false);
+    menu_add(&menu, FILTER_NONE, "All filters", nullptr, false);
     FOR_EACH_OPTION (option)
         if (query->filters[option->filter]) {
             g_autofree char *values = g_strjoinv(", ", query->filters[option->filter]);

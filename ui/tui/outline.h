@@ -3,7 +3,7 @@
 
 #include "analyzer/table.h"
 
-#define NO_ENTRY UINT32_MAX
+constexpr uint32_t NO_ENTRY = UINT32_MAX;
 
 typedef struct {
     const Row *row;

@@ -4,7 +4,7 @@ enum { SIDE_BY_SIDE_WIDTH = 200, FEWEST_FINDINGS = 3 };
 
 Page *page_new(const char *title, PageKind kind, Pane *first, Pane *second) {
     Page *page = g_new(Page, 1);
-    *page = (Page){g_strdup(title), kind, {first, second}, second != NULL};
+    *page = (Page){g_strdup(title), kind, {first, second}, second != nullptr};
     return page;
 }
 
@@ -31,7 +31,7 @@ static void draw_headed(Page *page, Area area, bool focused) {
     int shown = MIN(MIN(count, MAX(area.height / 6, FEWEST_FINDINGS)), area.height / 3);
     if (!shown) {
         page->focus = 1;
-        page->panes[0]->area = (Area){0};
+        page->panes[0]->area = (Area){};
         pane_draw(page->panes[1], area, focused);
         return;
     }
@@ -54,7 +54,7 @@ static void draw_linked(Page *page, Area area, bool focused) {
         area_part(area, is_wide ? width + 2 : 0, is_wide ? 0 : height, area.width, area.height),
     };
     for (int i = 0; i < 2; i++)
-        draw_captioned(page, i, parts[i], captions[i][page->panes[i]->linked != NULL], focused);
+        draw_captioned(page, i, parts[i], captions[i][page->panes[i]->linked != nullptr], focused);
 }
 
 void page_draw(Page *page, Area area, bool focused) {
@@ -69,7 +69,7 @@ void page_draw(Page *page, Area area, bool focused) {
 /* Marks filter one way at a time: else the other pane's could hide the row that holds a mark. */
 static void link_panes(Page *page) {
     Pane *marked = page_focus(page), *other = page->panes[!page->focus];
-    g_autoptr(Query) filters = query_new(NULL);
+    g_autoptr(Query) filters = query_new(nullptr);
     g_clear_pointer(&other->linked, query_free);
     if (!table_pane_narrow_to_marks(marked, filters))
         return;

@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     char *title;
     PageKind kind;
-    Pane *panes[2]; /* the second may be NULL */
+    Pane *panes[2]; /* the second may be null */
     int focus;
 } Page;
 

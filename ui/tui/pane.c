@@ -59,7 +59,7 @@ void pane_refresh(Pane *pane, Area area) {
         return;
     g_autoptr(Query) query = amended_query(pane);
     const Profile *profile = scene_subject(pane->scene, query)->profile;
-    g_autofree char *command = query_to_command(query, NULL);
+    g_autofree char *command = query_to_command(query, nullptr);
     g_autofree char *question =
         g_strdup_printf("%d %d %s", area.width, area.canvas->unicode, command);
     if (profile == pane->profile && !g_strcmp0(question, pane->question))
@@ -74,8 +74,8 @@ void pane_refresh(Pane *pane, Area area) {
     query->for_people = true;
     query->width = area.width;
     query->unicode = area.canvas->unicode;
-    g_autoptr(GError) error = NULL;
-    query_set(&pane->error, pane->type->load(pane, query, &error) ? NULL : error->message);
+    g_autoptr(GError) error = nullptr;
+    query_set(&pane->error, pane->type->load(pane, query, &error) ? nullptr : error->message);
 }
 
 void pane_draw(Pane *pane, Area area, bool focused) {
@@ -90,12 +90,12 @@ void pane_draw(Pane *pane, Area area, bool focused) {
 }
 
 const Row *pane_row(const Pane *pane, const Table **table) {
-    *table = NULL;
-    return pane->type->row ? pane->type->row(pane, table) : NULL;
+    *table = nullptr;
+    return pane->type->row ? pane->type->row(pane, table) : nullptr;
 }
 
 Target pane_target(const Pane *pane) {
     const Table *table;
     const Row *row = pane_row(pane, &table);
-    return row ? row->target : pane->type->target ? pane->type->target(pane) : (Target){0};
+    return row ? row->target : pane->type->target ? pane->type->target(pane) : (Target){};
 }

@@ -30,14 +30,14 @@ typedef struct {
     const Row *(*row)(const Pane *pane, const Table **table);
     Target (*target)(const Pane *pane);
     void (*clear)(Pane *pane);
-    const Hint *hints; /* or NULL for those of a table */
+    const Hint *hints; /* or null for those of a table */
 } PaneType;
 
 struct Pane {
     const PaneType *type;
     Scene *scene;
-    Query *query;       /* with the filters that drilling down added; NULL if the rows are fixed */
-    Query *linked;      /* the filters of a neighbour's marks, or NULL */
+    Query *query;       /* with the filters that drilling down added; null if the rows are fixed */
+    Query *linked;      /* the filters of a neighbour's marks, or null */
     FilterKind ignored; /* the filter that this pane is there to choose */
 
     /* Of the last load: */
@@ -61,7 +61,7 @@ char *pane_command(const Pane *pane);
 void pane_refresh(Pane *pane, Area area);
 void pane_draw(Pane *pane, Area area, bool focused);
 
-/* The row at the cursor and its table; either may be NULL. */
+/* The row at the cursor and its table; either may be null. */
 const Row *pane_row(const Pane *pane, const Table **table);
 /* What the cursor is on: all zeros for nothing. */
 Target pane_target(const Pane *pane);

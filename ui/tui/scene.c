@@ -9,7 +9,7 @@
 
 Scene *scene_new(Subject new, Subject old, const Query *common) {
     Scene *scene = g_new(Scene, 1);
-    *scene = (Scene){new, old, .common = query_copy(common), .search = g_string_new(NULL)};
+    *scene = (Scene){new, old, .common = query_copy(common), .search = g_string_new(nullptr)};
     return scene;
 }
 
@@ -50,7 +50,7 @@ Table *scene_run(Scene *scene, const Query *query, GError **error) {
     if (is_diff(query))
         return diff_run(scene->old.profile, scene->new.profile, query, error);
     const Selection *selection = scene_select(scene, query, error);
-    Table *table = selection ? query_run_selected(selection, query, error) : NULL;
+    Table *table = selection ? query_run_selected(selection, query, error) : nullptr;
     if (table && table->omitted)
         table_note(table, "%s further rows are left out; a filter brings them into sight.",
                    FORMATTED(cell_count(table->omitted)));
@@ -62,22 +62,22 @@ char *scene_command(const Scene *scene, const Query *query) {
         return query_to_command(query, scene_subject(scene, query)->files);
     /* `ptu diff` takes the options of `ptu report`, after its two files. */
     Query options = *query;
-    options.view = NULL;
-    g_autofree char *report = query_to_command(&options, NULL);
+    options.view = nullptr;
+    g_autofree char *report = query_to_command(&options, nullptr);
     g_autofree char *start =
-        shell_command((char *[]){"ptu", "diff", scene->old.files[0], scene->new.files[0], NULL});
-    return g_strconcat(start, report + strlen("ptu report"), NULL);
+        shell_command((char *[]){"ptu", "diff", scene->old.files[0], scene->new.files[0], nullptr});
+    return g_strconcat(start, report + strlen("ptu report"), nullptr);
 }
 
 const View *scene_view(const char *name) {
     static const View diff = {DIFF_VIEW, "what changed from the old experiment to the new",
                               .keys = diff_keys};
-    return !strcmp(name, DIFF_VIEW) ? &diff : view_find(name, NULL);
+    return !strcmp(name, DIFF_VIEW) ? &diff : view_find(name, nullptr);
 }
 
 void query_group_by(Query *query, const char *key) {
     query_set(&query->by, key);
-    query_set(&query->sort, NULL);
+    query_set(&query->sort, nullptr);
     query->expand = scene_view(query->view)->options & OPTION_EXPAND &&
                     (strcmp(query->view, "memory") != 0 || query_is_by(query, "cacheline"));
 }

@@ -40,6 +40,6 @@ char *scene_command(const Scene *scene, const Query *query);
 /* As view_find(), but it knows the diff too. */
 const View *scene_view(const char *name);
 
-/* Changes the key, to NULL for the view's first, and asks for all the detail that rows then have.
+/* Changes the key, to null for the view's first, and asks for all the detail that rows then have.
  */
 void query_group_by(Query *query, const char *key);

@@ -88,7 +88,7 @@ static GPtrArray *head_lines(const Sheet *sheet, uint32_t position, bool is_top,
     if (!is_top)
         lines_add(lines);
     if (part->shown.title) {
-        g_autoptr(GString) title = g_string_new(NULL);
+        g_autoptr(GString) title = g_string_new(nullptr);
         cell_to_text(cell_text(part->shown.title), sheet->style.unicode, title);
         lines_add(lines);
         lines_wrap(lines, title->str, INK_ACCENT, sheet->room);
@@ -106,7 +106,7 @@ static GPtrArray *row_lines(const Sheet *sheet, uint32_t position) {
 }
 
 static int height_of(const Sheet *sheet, uint32_t position, bool is_top) {
-    g_autoptr(GPtrArray) head = head_lines(sheet, position, is_top, &(unsigned){0});
+    g_autoptr(GPtrArray) head = head_lines(sheet, position, is_top, &(unsigned){});
     g_autoptr(GPtrArray) rows = row_lines(sheet, position);
     return head->len + rows->len;
 }
@@ -254,7 +254,7 @@ bool sheet_pan(Sheet *sheet, int direction) {
         return false;
     TextStyle style = {PANNED_WIDTH, sheet->style.unicode, .bars = true};
     g_autoptr(Layout) whole = layout_new(sheet_layout(sheet)->table, style);
-    const Slot *last = whole->slot_count ? &whole->slots[whole->slot_count - 1] : &(Slot){0};
+    const Slot *last = whole->slot_count ? &whole->slots[whole->slot_count - 1] : &(Slot){};
     int width = last->x + last->width + last->bar_width;
     if (direction > 0 && width <= hidden_width(sheet) + sheet->room)
         return false;
@@ -271,7 +271,8 @@ uint32_t sheet_top(const Sheet *sheet) {
 }
 
 const Layout *sheet_layout(const Sheet *sheet) {
-    return sheet->parts->len && sheet->outline->table->row_count ? part_at(sheet, 0)->layout : NULL;
+    return sheet->parts->len && sheet->outline->table->row_count ? part_at(sheet, 0)->layout
+                                                                 : nullptr;
 }
 
 bool sheet_showed_notes(const Sheet *sheet) {
@@ -283,7 +284,7 @@ SheetPlace sheet_place_at(const Sheet *sheet, int x, int y) {
         return (SheetPlace){NO_ENTRY, false, -1};
     DrawnLine line = g_array_index(sheet->lines, DrawnLine, y);
     SheetPlace place = {line.entry, line.fold_x >= 0 && ABS(x - line.fold_x) <= 1, -1};
-    const Layout *layout = line.is_titles ? sheet_layout(sheet) : NULL;
+    const Layout *layout = line.is_titles ? sheet_layout(sheet) : nullptr;
     for (unsigned i = 0; layout && i < layout->slot_count; i++)
         if (x + hidden_width(sheet) >= MARGIN + (int)layout->slots[i].x)
             place.column = layout->slots[i].column;

@@ -29,7 +29,7 @@ void sheet_centre(Sheet *sheet);
 /* The rest tell of the last drawing. */
 
 uint32_t sheet_top(const Sheet *sheet);
-/* Of the first section; NULL if it had no rows. */
+/* Of the first section; null if it had no rows. */
 const Layout *sheet_layout(const Sheet *sheet);
 bool sheet_showed_notes(const Sheet *sheet);
 

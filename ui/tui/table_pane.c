@@ -10,7 +10,7 @@ enum { OPEN_PERCENT = 50 };
 typedef struct {
     Pane pane;
     bool is_brief, is_text;
-    Outline *outline; /* with the sheet; NULL if the query failed */
+    Outline *outline; /* with the sheet; null if the query failed */
     Sheet *sheet;
     char *order; /* Query.sort of the last load */
     bool seeks;
@@ -21,15 +21,15 @@ typedef struct {
 static const PaneType table_type;
 
 static TablePane *as_table_pane(const Pane *pane) {
-    return pane->type == &table_type ? (TablePane *)pane : NULL;
+    return pane->type == &table_type ? (TablePane *)pane : nullptr;
 }
 
 static Outline *outline_of(const Pane *pane) {
-    return as_table_pane(pane) ? as_table_pane(pane)->outline : NULL;
+    return as_table_pane(pane) ? as_table_pane(pane)->outline : nullptr;
 }
 
 static void abridge_findings(Table *table) {
-    static const char *const kept[] = {"percent", "kind", "function", "evidence", NULL};
+    static const char *const kept[] = {"percent", "kind", "function", "evidence", nullptr};
     for (Column *column = table->columns; column < table->columns + table->column_count; column++)
         column->flags = g_strv_contains(kept, column->name)
                             ? column->flags & (COLUMN_KEY | COLUMN_LEADING)
@@ -130,9 +130,9 @@ static void draw_status(const Pane *pane, Area line) {
 
 GArray *table_pane_sort_columns(const Pane *pane) {
     const Outline *outline = outline_of(pane);
-    const Layout *layout = outline ? sheet_layout(as_table_pane(pane)->sheet) : NULL;
+    const Layout *layout = outline ? sheet_layout(as_table_pane(pane)->sheet) : nullptr;
     if (!layout || !pane->query)
-        return NULL;
+        return nullptr;
     GArray *columns = g_array_new(false, false, sizeof(Column));
     g_autofree bool *listed = g_new0(bool, outline->table->column_count);
     for (unsigned i = 0; i < layout->slot_count + outline->table->column_count; i++) {
@@ -150,7 +150,7 @@ GArray *table_pane_sort_columns(const Pane *pane) {
 const Column *table_pane_sort_column(const Pane *pane) {
     bool rising;
     int column = outline_of(pane) ? find_sort_column(pane, &rising) : -1;
-    return column < 0 ? NULL : &outline_of(pane)->table->columns[column];
+    return column < 0 ? nullptr : &outline_of(pane)->table->columns[column];
 }
 
 void table_pane_sort(Pane *pane, const char *column) {
@@ -159,8 +159,8 @@ void table_pane_sort(Pane *pane, const char *column) {
     bool rising = false;
     int present = outline_of(pane) ? find_sort_column(pane, &rising) : -1;
     bool inverts = present >= 0 && present == table_find_column(outline_of(pane)->table, column);
-    g_autofree char *order = g_strconcat(!inverts ? "" : rising ? "-" : "+", column, NULL);
-    query_set(&pane->query->sort, column ? order : NULL);
+    g_autofree char *order = g_strconcat(!inverts ? "" : rising ? "-" : "+", column, nullptr);
+    query_set(&pane->query->sort, column ? order : nullptr);
 }
 
 static bool sort_by_neighbour(Pane *pane, int direction) {
@@ -213,7 +213,7 @@ static void go_to_hottest(TablePane *self) {
         outline_go_to(outline, outline_hot_path_end(outline, from));
         outline_fold(outline, outline->cursor, false);
     } else {
-        outline_go_to(outline, outline_find_target(outline, &(Target){0}));
+        outline_go_to(outline, outline_find_target(outline, &(Target){}));
     }
     sheet_centre(self->sheet);
 }
@@ -291,7 +291,7 @@ static bool search(Pane *pane, int direction) {
 static const Row *row(const Pane *pane, const Table **table) {
     const Outline *outline = outline_of(pane);
     if (!outline)
-        return NULL;
+        return nullptr;
     *table = outline->entries[outline->cursor].section ?: outline->table;
     return outline->entries[outline->cursor].row;
 }
@@ -324,7 +324,7 @@ Pane *table_pane_of_findings(Scene *scene) {
 }
 
 Pane *table_pane_fixed(Scene *scene, Table *table, size_t cursor) {
-    TablePane *self = as_table_pane(table_pane_new(scene, NULL));
+    TablePane *self = as_table_pane(table_pane_new(scene, nullptr));
     self->outline = outline_new(table, false);
     self->sheet = sheet_new(self->outline, true, 0);
     self->is_text = cursor == NO_CURSOR;

@@ -7,7 +7,7 @@
 Pane *table_pane_new(Scene *scene, Query *query);
 /* The findings, a line each. */
 Pane *table_pane_of_findings(Scene *scene);
-#define NO_CURSOR SIZE_MAX
+constexpr size_t NO_CURSOR = SIZE_MAX;
 /* Takes a table that is no answer to a query: a menu, or with NO_CURSOR a text. */
 Pane *table_pane_fixed(Scene *scene, Table *table, size_t cursor);
 
@@ -21,11 +21,11 @@ bool table_pane_can_fold(const Pane *pane);
 /* Adds the filters that keep the marked rows. False if there are none. */
 bool table_pane_narrow_to_marks(const Pane *pane, Query *query);
 
-/* The columns to sort by, from left to right and then those that found no room; or NULL. */
+/* The columns to sort by, from left to right and then those that found no room; or null. */
 GArray *table_pane_sort_columns(const Pane *pane);
-/* NULL if the rows are in no column's order. */
+/* null if the rows are in no column's order. */
 const Column *table_pane_sort_column(const Pane *pane);
-/* Sorts by a column, or inverts its order if it does already. With NULL, by the view's own. */
+/* Sorts by a column, or inverts its order if it does already. With null, by the view's own. */
 void table_pane_sort(Pane *pane, const char *column);
 
 /* The title by which people can tell a column from the others. */

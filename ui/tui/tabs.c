@@ -3,25 +3,25 @@
 /* The ten that come first have a digit. The registry's other views follow these. */
 static const char *const first_views[] = {
     "hotspots", "tree",  "flame",   "loops",    "memory",   "sharing",
-    "threads",  "waits", "regions", "timeline", "findings", NULL,
+    "threads",  "waits", "regions", "timeline", "findings", nullptr,
 };
 
 Pane *view_pane_new(Scene *scene, const char *view) {
     if (!strcmp(view, "timeline"))
         return timeline_pane_new(scene);
     Query *query = query_new(view);
-    query_group_by(query, NULL);
+    query_group_by(query, nullptr);
     return table_pane_new(scene, query);
 }
 
 static Page *first_page(Scene *scene, const char *view, const char *title) {
     if (!strcmp(view, "flame"))
-        return page_new(title, PAGE_SINGLE, flame_pane_new(scene), NULL);
+        return page_new(title, PAGE_SINGLE, flame_pane_new(scene), nullptr);
     Pane *pane = view_pane_new(scene, view);
     if (!strcmp(view, "hotspots"))
         return page_new(title, PAGE_HEADED, table_pane_of_findings(scene), pane);
     if (strcmp(view, "memory") != 0)
-        return page_new(title, PAGE_SINGLE, pane, NULL);
+        return page_new(title, PAGE_SINGLE, pane, nullptr);
     query_group_by(pane->query, "cacheline");
     return page_new(title, PAGE_LINKED, view_pane_new(scene, "hotspots"), pane);
 }

@@ -69,8 +69,8 @@ static void catch_fatal_signals(void) {
     struct sigaction action = {.sa_handler = restore_and_die, .sa_flags = SA_RESETHAND}, old;
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-        if (!sigaction(fatal[i], NULL, &old) && old.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &action, NULL);
+        if (!sigaction(fatal[i], nullptr, &old) && old.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, nullptr);
 }
 
 bool terminal_check(GError **error) {
@@ -82,7 +82,7 @@ Terminal *terminal_open(GError **error) {
     catch_fatal_signals();
     g_autoptr(Terminal) terminal = g_new0(Terminal, 1);
     terminal->pending = g_array_new(false, false, sizeof(Input));
-    terminal->screen = newterm(NULL, stdout, stdin);
+    terminal->screen = newterm(nullptr, stdout, stdin);
     if (!terminal->screen || !tigetstr("cup"))
         return null_failure(error, "cannot draw on a terminal with TERM=%s; use `ptu report`",
                             g_getenv("TERM") ?: "");
@@ -92,9 +92,9 @@ Terminal *terminal_open(GError **error) {
     curs_set(0);
     if (!g_getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
-    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, nullptr);
     mouseinterval(0);
-    terminal->unicode = g_get_charset(NULL);
+    terminal->unicode = g_get_charset(nullptr);
     terminal->colour = !*(g_getenv("NO_COLOR") ?: "") && has_colors() && start_color() == OK &&
                        use_default_colors() == OK;
     if (terminal->colour)
@@ -123,7 +123,8 @@ void terminal_show(const Terminal *terminal, const Canvas *canvas) {
                 continue;
             cchar_t cell;
             setcchar(&cell, (wchar_t[]){glyph->character, glyph->accent, 0},
-                     attributes_of(glyph->pen), terminal->colour ? pair_of(glyph->pen) : 0, NULL);
+                     attributes_of(glyph->pen), terminal->colour ? pair_of(glyph->pen) : 0,
+                     nullptr);
             mvadd_wch(y, x, &cell);
         }
     refresh();
@@ -193,7 +194,7 @@ bool terminal_read(Terminal *terminal, Input *input) {
     wint_t code;
     errno = 0;
     int kind = get_wch(&code);
-    *input = (Input){0};
+    *input = (Input){};
     if (kind == KEY_CODE_YES && code == KEY_MOUSE)
         read_mouse(terminal);
     else if (kind == KEY_CODE_YES)
@@ -214,7 +215,7 @@ bool terminal_edit(const char *path, unsigned line, GError **error) {
     /* The shell splits the editor's name from its options; the path is only ever an argument. */
     g_autofree char *place = g_strdup_printf("+%u", MAX(line, 1));
     const char *command[] = {
-        "/bin/sh", "-c", "exec ${VISUAL:-${EDITOR:-vi}} \"$@\"", "ptu-tui", place, path, NULL};
+        "/bin/sh", "-c", "exec ${VISUAL:-${EDITOR:-vi}} \"$@\"", "ptu-tui", place, path, nullptr};
     /* The keys that send signals are the editor's meanwhile. A handler, unlike SIG_IGN, is not
      * inherited, and a suspend must not bring our screen back over the editor's. */
     struct sigaction interrupt, quit, suspend;
@@ -223,11 +224,11 @@ bool terminal_edit(const char *path, unsigned line, GError **error) {
     sigaction(SIGQUIT, &(struct sigaction){.sa_handler = ignore}, &quit);
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &suspend);
     int status = 0;
-    bool ran = g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
-                            NULL, NULL, &status, error);
-    sigaction(SIGINT, &interrupt, NULL);
-    sigaction(SIGQUIT, &quit, NULL);
-    sigaction(SIGTSTP, &suspend, NULL);
+    bool ran = g_spawn_sync(nullptr, (char **)command, nullptr, G_SPAWN_CHILD_INHERITS_STDIN,
+                            nullptr, nullptr, nullptr, nullptr, &status, error);
+    sigaction(SIGINT, &interrupt, nullptr);
+    sigaction(SIGQUIT, &quit, nullptr);
+    sigaction(SIGTSTP, &suspend, nullptr);
     return ran && (!status || failure(error, "the editor failed; set EDITOR to one that takes "
                                              "+LINE FILE"));
 }

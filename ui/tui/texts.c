@@ -16,7 +16,7 @@ static void add_heading(Table *table, const char *text, Ink ink) {
 }
 
 static void show(Browser *browser, const char *title, Table *table) {
-    browser_ask(browser, title, table_pane_fixed(browser->scene, table, NO_CURSOR), NULL);
+    browser_ask(browser, title, table_pane_fixed(browser->scene, table, NO_CURSOR), nullptr);
 }
 
 void show_help(Browser *browser) {
@@ -41,7 +41,7 @@ void show_help(Browser *browser) {
 static void add_wrapped(Table *table, const Browser *browser, const char *label, int indent,
                         Cell cell) {
     int width = MAX(browser->width - MARGIN, 2);
-    g_autoptr(GString) safe = g_string_new(NULL);
+    g_autoptr(GString) safe = g_string_new(nullptr);
     g_autoptr(GPtrArray) lines = lines_new();
     cell_to_text(cell_text(label), browser->unicode, safe);
     line_append(lines_add(lines), safe->str, INK_PLAIN);

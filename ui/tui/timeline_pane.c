@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum { AXIS_HEIGHT = 2, WIDEST_LABEL = 22, TICK_SPACING = 12, FAR_STEPS = 10 };
-#define SHORTEST_STEP_NS (10 * MICROSECOND_NS)
+constexpr uint64_t SHORTEST_STEP_NS = 10 * MICROSECOND_NS;
 
 typedef struct {
     Id thread;
@@ -156,7 +156,7 @@ static void draw_axis(const TimelinePane *timeline, Area area) {
     area_fill(ruler, PEN(INK_DIM), area_symbol(area, "─", "-"));
     draw_ticks(timeline, area_line(area, 0), ruler);
     unsigned count = 0;
-    g_autofree TimeRange *kept = filter_times(timeline->pane.profile, common, &count, NULL);
+    g_autofree TimeRange *kept = filter_times(timeline->pane.profile, common, &count, nullptr);
     for (unsigned i = 0; kept && common->filters[FILTER_TIME] && i < count; i++)
         area_fill(range_area(timeline, ruler, kept[i]), PEN(INK_ACCENT),
                   area_symbol(area, "━", "="));
@@ -203,7 +203,7 @@ static void draw_lane(const TimelinePane *timeline, int index, Area area) {
     }
 }
 
-static void draw(Pane *pane, Area area, bool focused G_GNUC_UNUSED) {
+static void draw(Pane *pane, Area area, bool) {
     TimelinePane *timeline = (TimelinePane *)pane;
     const GPtrArray *notes = timeline->legend->notes;
     int count = timeline->lanes->len, room = MAX(area.height - AXIS_HEIGHT - (int)notes->len, 1);
@@ -226,7 +226,7 @@ static const Span *cursor_span(const TimelinePane *timeline) {
     for (const Span *span = lane->spans; span < lane->end; span++)
         if (timeline->cursor_ns >= span->from_ns && timeline->cursor_ns < span->to_ns)
             return span;
-    return NULL;
+    return nullptr;
 }
 
 static void draw_status(const Pane *pane, Area line) {
@@ -259,7 +259,7 @@ static void set_window(TimelinePane *timeline, double length_ns, double share) {
     length_ns = fmax(length_ns, timeline->steps * SHORTEST_STEP_NS);
     double from_ns = CLAMP(timeline->cursor_ns - share * length_ns, 0, wall_ns - length_ns);
     bool is_part = length_ns < 0.99 * wall_ns && wall_ns < G_MAXINT64;
-    timeline->window = is_part ? (TimeRange){from_ns, from_ns + length_ns} : (TimeRange){0};
+    timeline->window = is_part ? (TimeRange){from_ns, from_ns + length_ns} : (TimeRange){};
 }
 
 /* Leaving the window moves it by half, so that few keys cost a new query. */
@@ -297,7 +297,7 @@ static bool act_on_range(TimelinePane *timeline, Action action) {
     else if (action == ACTION_BACK || action == ACTION_UNMARK)
         timeline->anchor_ns = NEVER_NS;
     if (action == ACTION_BACK && !was_choosing)
-        timeline->window = (TimeRange){0};
+        timeline->window = (TimeRange){};
     return action == ACTION_MARK || action == ACTION_BACK || action == ACTION_UNMARK;
 }
 
@@ -362,7 +362,7 @@ static bool search(Pane *pane, int direction) {
 static Target target(const Pane *pane) {
     const TimelinePane *timeline = (const TimelinePane *)pane;
     if (!timeline->lanes->len)
-        return (Target){0};
+        return (Target){};
     const Span *span = cursor_span(timeline);
     const Site *site = &pane->profile->experiment->sites.at[span ? span->site : 0];
     return (Target){site->function, site->file, site->line, FILTER_THREAD,
@@ -378,7 +378,7 @@ Pane *timeline_pane_new(Scene *scene) {
     static const Hint hints[] = {{ACTION_MARK, "Range"},    {ACTION_MORE, "Zoom"},
                                  {ACTION_LESS, "Out"},      {ACTION_FAR_RIGHT, "Far"},
                                  {ACTION_OPEN, "Hotspots"}, {ACTION_SOURCE, "Source"},
-                                 {ACTION_THREAD, "Thread"}, {0}};
+                                 {ACTION_THREAD, "Thread"}, {}};
     static const PaneType type = {.amend = amend,
                                   .load = load,
                                   .draw = draw,

@@ -187,9 +187,9 @@ KEEP static void first_touch(void) {
     }
 }
 
+#define CASE(name) {#name, name}
+
 int main(int argc, char **argv) {
-#define CASE(name) \
-    { #name, name }
     static const struct {
         const char *name;
         void (*run)(void);

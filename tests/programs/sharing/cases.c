@@ -15,7 +15,9 @@
 #define UNOPTIMISED __attribute__((optimize("O0"), noinline))
 #endif
 
-static struct { volatile long sent, received; } traffic OWN_LINE;
+static struct {
+    volatile long sent, received;
+} traffic OWN_LINE;
 
 KEEP static void send_all(void) {
     REPEAT traffic.sent++;
@@ -77,7 +79,9 @@ static void unseen_reader(int side) {
     read_beside_writer(side, 13);
 }
 
-static struct { volatile unsigned long multiplier, spare[5], progress; } settings OWN_LINE;
+static struct {
+    volatile unsigned long multiplier, spare[5], progress;
+} settings OWN_LINE;
 
 static void rare_writer(int side) {
     unsigned long state = 1;
@@ -271,11 +275,10 @@ static void barriers(void) {
     }
 }
 
+#define PAIR(name) {#name, name, NULL}
+#define WHOLE(name) {#name, NULL, name}
+
 int main(int argc, char **argv) {
-#define PAIR(name) \
-    { #name, name, NULL }
-#define WHOLE(name) \
-    { #name, NULL, name }
     static const struct {
         const char *name;
         void (*work)(int side);

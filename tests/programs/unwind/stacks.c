@@ -162,8 +162,7 @@ KEEP static void thread(void) {
     pthread_join(other, NULL);
 }
 
-#define CASE(name) \
-    { #name, name }
+#define CASE(name) {#name, name}
 static const struct {
     const char *name;
     void (*run)(void);

@@ -19,7 +19,9 @@ template <int Value, int... Values> struct Prepend<Value, List<Values...>> {
     using Type = List<Value, Values...>;
 };
 
-template <int Value, class Sorted> struct Insert { using Type = List<Value>; };
+template <int Value, class Sorted> struct Insert {
+    using Type = List<Value>;
+};
 template <int Value, int First, int... Rest> struct Insert<Value, List<First, Rest...>> {
     using Type =
         typename Prepend<std::min(Value, First),
@@ -31,7 +33,9 @@ template <int Seed, int Count> struct Sorted {
     using Type = typename Insert<(Seed * 7919 + Count * 104729) % 1009,
                                  typename Sorted<Seed, Count - 1>::Type>::Type;
 };
-template <int Seed> struct Sorted<Seed, 0> { using Type = List<>; };
+template <int Seed> struct Sorted<Seed, 0> {
+    using Type = List<>;
+};
 
 template <int... Values> int total(List<Values...>) {
     return (0 + ... + Values);

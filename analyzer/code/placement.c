@@ -31,6 +31,11 @@ static bool ends_turn(const Placer *placer, uint32_t block, uint32_t loop) {
     return false;
 }
 
+/* A plain jump may have the line of where it goes, such as the start of an inner loop. */
+static bool ends_in_test(const Placer *placer, uint32_t block) {
+    return placer->routine->graph->blocks[block].flow == FLOW_BRANCH;
+}
+
 /* A direct inner loop that is placed at this very line, or 0. */
 static uint32_t inner_loop_at(const Placer *placer, uint32_t loop, const Site *site) {
     FOR_EACH_INNER_LOOP (inner, placer->nest, loop) {
@@ -62,7 +67,7 @@ static Control find_control(const Placer *placer, uint32_t loop) {
         Id id = last_site_with_line(placer, block);
         const Site *site = &placer->sites[id], *rival = &placer->sites[best.site];
         int score = 2 * leaves_loop(placer, block, loop) + ends_turn(placer, block, loop);
-        if (score && is_statement_line(placer, site))
+        if (score && ends_in_test(placer, block) && is_statement_line(placer, site))
             score += 4;
         bool earlier = sites_share_frame(site, rival)
                            ? site->line < rival->line

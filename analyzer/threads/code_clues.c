@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/code/statements.h"
+#include "analyzer/threads/sole.h"
 #include "common/arithmetic.h"
 #include "common/isa/instruction.h"
 #include "common/isa/spin_hint.h"
@@ -235,56 +236,65 @@ static uint64_t instruction_start(Text text, uint64_t address) {
     return 0;
 }
 
-static Id site_of_lineless_call(const CodeClues *clues, Id location_id) {
+/* No barrier lies within a loop that is shared out: it is the one that ends that loop. */
+static bool move_to_shared_loop(const CodeClues *clues, Site *site) {
+    bool moved = false;
+    for (const Statement *loop = statement_at(&clues->statements, site); loop;
+         loop = statement_around(&clues->statements, site, loop))
+        if (loop->is.shared) {
+            site->line = loop->is.line;
+            moved = true;
+        }
+    return moved;
+}
+
+Site code_clues_barrier_site(const CodeClues *clues, Id location_id) {
     const Experiment *experiment = clues->experiment;
     const Location *location = &experiment->locations.at[location_id];
     Text text = text_of(experiment, location->code);
     uint64_t call = instruction_start(text, location->address);
+    Site own = experiment->sites.at[location->site], best = {};
+    move_to_shared_loop(clues, &own);
     if (line_at(clues, location->code, call)->address == call)
-        return location->site;
-    /* The branch that skips an empty loop has the loop's first line, so the lowest line wins. */
-    Id best = 0;
-    bool reached = true; /* by falling through; padding is not */
+        return own;
+    /* Of the ways to the call, one out of a shared loop wins, and then the lowest line: the branch
+     * that skips an empty loop has the loop's first line, or that of code before it. */
+    bool best_shared = false, reached = true; /* by falling through; padding is not */
     FOR_EACH_OUTLINE (outline, text) {
         reached = outline.flow == FLOW_NEXT
                       ? reached
                       : outline.flow != FLOW_JUMP && outline.flow != FLOW_RETURN;
         if (outline.target != call && !(reached && outline_end(&outline) == call))
             continue;
-        Id site = site_outermost(experiment, line_at(clues, location->code, outline.address)->site);
-        if (!best || experiment->sites.at[site].line < experiment->sites.at[best].line)
+        Id id = line_at(clues, location->code, outline.address)->site;
+        Site site = experiment->sites.at[site_outermost(experiment, id)];
+        bool shared = move_to_shared_loop(clues, &site);
+        if (!best.function || (shared == best_shared ? site.line < best.line : shared)) {
             best = site;
+            best_shared = shared;
+        }
     }
-    return best ? best : location->site;
-}
-
-Site code_clues_barrier_site(const CodeClues *clues, Id location) {
-    Site site = clues->experiment->sites.at[site_of_lineless_call(clues, location)];
-    /* No barrier lies within a loop that is shared out: it is the one that ends that loop. */
-    for (const Statement *loop = statement_at(&clues->statements, &site); loop;
-         loop = statement_around(&clues->statements, &site, loop))
-        site.line = loop->is.shared ? loop->is.line : site.line;
-    return site;
+    return best.function ? best : own;
 }
 
 Id code_clues_tail_call(const CodeClues *clues, Id code_id, Location *from) {
     const Code *codes = clues->experiment->codes.at, *code = &codes[code_id];
     Text text = text_of(clues->experiment, code_id);
-    Id target = 0;
+    Id target = 0, site = 0;
     uint64_t address = 0;
-    unsigned count = 0;
     FOR_EACH_OUTLINE (outline, text) {
         if (outline_is_call(&outline) || !outline.target || text_holds(text, outline.target))
             continue;
         Id other = code_starting_at(clues, code->module, outline.target);
         if (codes[other].main == code_id)
             continue;
-        if (count++ && other != target)
+        if (address && other != target)
             return 0;
         target = other;
         address = outline_end(&outline) - 1;
+        sole_note(&site, line_at(clues, code_id, address)->site);
     }
-    if (count == 1)
-        *from = (Location){code->module, address, line_at(clues, code_id, address)->site, code_id};
+    if (sole_id(site))
+        *from = (Location){code->module, address, site, code_id};
     return target;
 }

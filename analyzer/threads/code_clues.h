@@ -30,6 +30,6 @@ Id code_clues_passed_body(const CodeClues *clues, Id location);
  * that loop, or of what runs before it, instead. */
 Site code_clues_barrier_site(const CodeClues *clues, Id location);
 
-/* Of a Code that left no frame: the Code that all its tail calls go to. If there is only one such
- * call, `from` is filled in for it. */
+/* Of a Code that left no frame: the Code that all its tail calls go to. If they are copies of one
+ * call in the source, `from` is filled in for it. */
 Id code_clues_tail_call(const CodeClues *clues, Id code, Location *from);

@@ -98,9 +98,12 @@ static gint text_order(gconstpointer left, gconstpointer right) {
     return strcmp(left, right);
 }
 
+/* Stops once the allocator is warm: a sanitizer's fills each new region, a byte a step. */
 static void exercise_libraries(void) {
     GTree *tree = g_tree_new(text_order);
     for (unsigned i = 0;; i++) {
+        if (i == 100)
+            raise(SIGSTOP);
         char **words = g_strsplit(g_strdup_printf("%g %x, %s", i / 7.0, i * 40503, "Text"), " ", 0);
         g_tree_insert(tree, g_utf8_strup(words[i % 3], -1),
                       g_compute_checksum_for_string(G_CHECKSUM_MD5, *words, -1));
@@ -113,7 +116,6 @@ TEST(no_address_is_wrong_in_libc_and_glib) {
     if (!pid) {
         if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0)
             _exit(1);
-        raise(SIGSTOP);
         exercise_libraries();
     }
     int status;

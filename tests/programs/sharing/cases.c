@@ -269,7 +269,7 @@ static void barriers(void) {
         for (int i = 0; i < 50; i++) {
 #pragma omp barrier
         }
-#pragma omp master
+#pragma omp masked
         done = thread_seconds() > stop;
 #pragma omp barrier
     }

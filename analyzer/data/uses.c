@@ -4,7 +4,7 @@
 #include "analyzer/threads/reasons.h"
 #include "common/name_parts.h"
 
-enum { USE_KEY_BYTES = offsetof(Use, example), MOST_ELEMENTS_NAMED = 4 };
+enum { USE_KEY_BYTES = offsetof(Use, example), MOST_ELEMENTS_NAMED = 4, STRAY_FRACTION = 8 };
 
 static guint use_hash(const void *data) {
     const Use *use = data;
@@ -36,7 +36,6 @@ void use_counts_add(UseCounts *sum, const UseCounts *more) {
 }
 
 static UseCounts counts_of(const Reasons *reasons, const Touch *touch) {
-
     return (UseCounts){
         .samples = touch->source != TOUCH_WATCHED,
         .weight = touch->weight,
@@ -151,11 +150,25 @@ static void append_variable(GString *label, const Profile *profile, const GArray
     }
 }
 
+/* A few touches of a block's bytes have no name: free()'s own, and those read after its death. */
+static bool unnamed_uses_are_strays(const DataNames *names, const GArray *uses) {
+    UseCounts named = {}, unnamed = {};
+    FOR_EACH_USE (use, uses)
+        use_counts_add(names->variables.at[use->variable].unnamed ? &unnamed : &named,
+                       &use->counts);
+    return !(unnamed.bytes & ~named.bytes) &&
+           STRAY_FRACTION * (unnamed.reads + unnamed.writes) < named.reads + named.writes;
+}
+
 char *uses_label(const Profile *profile, const GArray *uses) {
+    const DataNames *names = data_names_of(profile);
+    bool strays = unnamed_uses_are_strays(names, uses);
     GString *label = g_string_new(nullptr);
     Id named[CACHELINE_BYTES];
     size_t count = 0;
     FOR_EACH_USE (use, uses) {
+        if (strays && names->variables.at[use->variable].unnamed)
+            continue;
         size_t i = 0;
         while (i < count && named[i] != use->variable)
             i++;

@@ -185,6 +185,21 @@ TEST(memory_that_is_freed_and_reused_is_not_shared) {
     assert_verdicts(one_block(2000), "");
 }
 
+static Experiment *block_beside_unnamed(unsigned offset, unsigned count) {
+    Experiment *experiment = one_block(1);
+    Id rest = experiment_add_object(experiment, (Object){1, OBJECT_MAPPING, LINE, .size = 4096});
+    touch(experiment, rest, 2, offset, WRITE, 100, count);
+    touch(experiment, rest, 3, offset + 8, WRITE, 100, count);
+    return experiment;
+}
+
+TEST(a_few_unnamed_touches_of_a_blocks_bytes_do_not_name_the_line) {
+    const char *both = "false | make (app.c:12), heap or mmap memory used in left | 2 | sampled\n";
+    assert_verdicts(block_beside_unnamed(0, 10), "false | make (app.c:12) | 2 | sampled\n");
+    assert_verdicts(block_beside_unnamed(0, 50), both);
+    assert_verdicts(block_beside_unnamed(16, 10), both);
+}
+
 TEST(expansion_and_filters) {
     g_autoptr(Profile) profile = profile_new(pair_on_tally(8, WRITE, 0));
     const char *rows =
@@ -300,6 +315,7 @@ int main(void) {
         cmocka_unit_test(hitm_is_evidence_and_brings_latency),
         cmocka_unit_test(processes_share_only_shared_mappings),
         cmocka_unit_test(memory_that_is_freed_and_reused_is_not_shared),
+        cmocka_unit_test(a_few_unnamed_touches_of_a_blocks_bytes_do_not_name_the_line),
         cmocka_unit_test(expansion_and_filters),
         cmocka_unit_test(fortran_subscripts_run_the_other_way),
         cmocka_unit_test(the_fix_fits_how_an_array_is_shared_out),

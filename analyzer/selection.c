@@ -100,14 +100,10 @@ static void select_samples(Selection *selection, const DataFilter *data) {
 static bool apply_filters(Selection *selection, GError **error) {
     const Profile *profile = selection->profile;
     const Query *query = selection->query;
-    selection->threads = filter_threads(profile, query, error);
-    if (selection->threads)
-        selection->stacks = filter_stacks(profile, query, error);
-    if (selection->stacks)
-        selection->store->cpus = filter_cpus(profile, query, error);
-    if (selection->store->cpus)
-        selection->ranges = filter_times(profile, query, &selection->range_count, error);
-    if (!selection->ranges)
+    if (!(selection->threads = filter_threads(profile, query, error)) ||
+        !(selection->stacks = filter_stacks(profile, query, error)) ||
+        !(selection->store->cpus = filter_cpus(profile, query, error)) ||
+        !(selection->ranges = filter_times(profile, query, &selection->range_count, error)))
         return false;
     selection->from_ns = selection->ranges[0].from_ns;
     selection->to_ns = selection->ranges[selection->range_count - 1].to_ns;

@@ -68,6 +68,8 @@ static void leave_descriptors(const GArray *inherited) {
     for (unsigned i = 0; i < inherited->len; i++)
         close(g_array_index(inherited, int, i));
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return;
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
     close(null);

@@ -14,14 +14,16 @@ WORKLOADS       := samples/% tests/programs/% bench/programs/%
 STAMPS          := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINTED)))
 WORKLOAD_STAMPS := $(filter $(addprefix $(BUILD)/lint/,$(WORKLOADS)),$(STAMPS))
 
-# Debian installs omp.h for one clang at a time, and the tests need it for the default one.
-OPENMP_HEADERS = $(addprefix -idirafter ,$(addsuffix /include,$(shell clang -print-resource-dir)))
-
 LINT_FLAGS = $(LANGUAGE) $(INCLUDES) $(WARNINGS)
 $(WORKLOAD_STAMPS): \
   LINT_FLAGS = $(if $(filter %.cpp,$<),-std=gnu++23,-std=gnu23) -D_GNU_SOURCE -I. -fopenmp \
                -Wall -Wextra $(addprefix -isystem ,$(shell mpicc --showme:incdirs 2>/dev/null))
-$(WORKLOAD_STAMPS): TIDY_FLAGS = $(OPENMP_HEADERS)
+
+# Debian installs omp.h for one clang at a time, and the tests need it for the default one.
+$(WORKLOAD_STAMPS): TIDY_FLAGS = -idirafter $(BUILD)/lint/openmp
+$(WORKLOAD_STAMPS): | $(BUILD)/lint/openmp/omp.h
+$(BUILD)/lint/openmp/omp.h:
+	@install -D -m 644 $$(clang -print-file-name=include/omp.h) $@
 
 $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)

@@ -39,8 +39,8 @@ static void list_spans(Table *table, const Selection *selection) {
 static const char *draw_axis(Table *table, const Selection *selection, unsigned width) {
     double step_seconds = (double)(selection->to_ns - selection->from_ns) / width / 1e9;
     int digits = 0;
-    for (double tick = step_seconds * TICK_SPACING; tick < 10 && digits < 6; tick *= 10)
-        digits++;
+    for (double tick = step_seconds * TICK_SPACING; tick < 10 && digits < 6; digits++)
+        tick *= 10;
     g_autoptr(GString) axis = g_string_new(nullptr);
     for (unsigned at = 0; at + TICK_SPACING / 2 + 2 <= width; at += TICK_SPACING)
         g_string_append_printf(axis, "%*s|%.*f s", (int)(at - MIN(at, axis->len)), "", digits,

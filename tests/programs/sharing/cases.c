@@ -252,7 +252,7 @@ static void cold(int side) {
     for (int round = 0; round < 100; round++) {
         REPEAT_FOR (WORK_SECONDS / 100)
             own++;
-        slots[side]++;
+        slots[side] += own;
     }
 }
 

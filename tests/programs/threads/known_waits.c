@@ -61,6 +61,7 @@ KEEP static void on_semaphore(void) {
 }
 
 KEEP static void on_pipe(void) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): to be waited for is its job
     for (char byte; read(channel[0], &byte, 1) > 0;)
         continue;
 }

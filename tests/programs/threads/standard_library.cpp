@@ -9,7 +9,7 @@
 static std::mutex mutex;
 static std::condition_variable changed;
 static bool ready;
-static const std::chrono::milliseconds delay(150);
+static constexpr std::chrono::milliseconds delay(150);
 
 KEEP static void on_sleep() {
     std::this_thread::sleep_for(delay);

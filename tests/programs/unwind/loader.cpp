@@ -32,6 +32,7 @@ KEEP static void storm(const char *path) {
             try {
                 fail(turn);
             } catch (const std::runtime_error &) {
+                continue;
             }
     }
 }

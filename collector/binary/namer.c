@@ -93,8 +93,12 @@ static char *source_name(Namer *namer, Dwarf_Die *origin, const char *symbol) {
     Language language = die_language(origin);
     if (!symbol && language == LANGUAGE_OTHER)
         symbol = die_linkage_name(origin);
-    if (symbol && (language != LANGUAGE_FORTRAN || !dwarf_diename(origin)))
-        return symbol_source_name(symbol);
+    if (symbol && (language != LANGUAGE_FORTRAN || !dwarf_diename(origin))) {
+        g_autofree char *name = symbol_source_name(symbol);
+        /* The demangler lags behind compilers, as with a template's `std::integral T`. */
+        if (language != LANGUAGE_OTHER || !g_str_has_prefix(name, "_Z") || !dwarf_diename(origin))
+            return g_steal_pointer(&name);
+    }
     return language == LANGUAGE_C ? g_strdup(dwarf_diename(origin))
                                   : debug_info_full_name(namer->debug_info, origin);
 }
@@ -155,7 +159,16 @@ static char *fortran_host_name(Namer *namer, Dwarf_Die *body) {
     return nullptr;
 }
 
-/* `die` may be null. Every compiler opens a body's line table with the line of its pragma. */
+/* Every compiler opens a body's line table with the line of its pragma, unless the body is a mere
+ * jump; clang declares it there too. */
+static SourceLine pragma_line(Namer *namer, Unit *unit, Dwarf_Die *die, uint64_t start) {
+    SourceLine first = debug_info_first_line(namer->debug_info, unit, start);
+    SourceLine declared = die ? debug_info_declared_at(namer->debug_info, die) : first;
+    return declared.file == first.file && declared.line && declared.line < first.line ? declared
+                                                                                      : first;
+}
+
+/* `die` may be null. */
 static Id outlined_function(Namer *namer, Unit *unit, Dwarf_Die *die, const Symbol *symbol) {
     bool twin = symbol_traits(symbol->name) & SYMBOL_TWIN;
     g_autofree char *name =
@@ -165,8 +178,7 @@ static Id outlined_function(Namer *namer, Unit *unit, Dwarf_Die *die, const Symb
     const Function *host = &namer->experiment->functions.at[referrer];
     if (twin && host->flags & FUNCTION_OUTLINED)
         return referrer;
-    SourceLine pragma =
-        unit ? debug_info_first_line(namer->debug_info, unit, symbol->range.start) : (SourceLine){};
+    SourceLine pragma = unit ? pragma_line(namer, unit, die, symbol->range.start) : (SourceLine){};
     const char *text = *name      ? name
                        : referrer ? experiment_text(namer->experiment, host->name)
                                   : symbol->name;

@@ -137,6 +137,11 @@ def test_cpp_names():
         assert any(re.match(r"main::.*::operator\(\)", name) for name in names)
 
 
+def test_a_template_with_a_concept_is_not_left_mangled():
+    collect(build("names/constrained.cpp", "-std=c++23"))
+    assert any(name.startswith("shapes::twice<int>") for name in hot()), hot()
+
+
 def test_fortran_names():
     for level in ("-O0", "-O2"):
         collect(build("names/procedures.f90", "-fopenmp", level))

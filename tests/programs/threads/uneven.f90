@@ -14,9 +14,9 @@ contains
       end do
     end do
     !$omp end do
-    !$omp master
+    !$omp masked
     print *, total
-    !$omp end master
+    !$omp end masked
     !$omp end parallel
   end subroutine
 end module

@@ -14,18 +14,20 @@ constexpr uint64_t HOLD_NS = 400 * MILLISECOND_NS;
 /* Beyond this, samples are settled early. */
 enum { HELD_BYTES_LIMIT = 64 << 20 };
 
-/* Reading live memory may take this share of a CPU, and may borrow on so much of the future. */
+/* Reading live memory may take this share of a CPU. Deep stacks come in phases, so it may run ahead
+ * of that share by so much CPU time. */
 enum { LOOK_PERCENT_A_THREAD = 4, LOOK_PERCENT_LIMIT = 25 };
-constexpr uint64_t LOOK_CREDIT_NS = 2 * SECOND_NS;
+constexpr uint64_t LOOK_ADVANCE_NS = 400 * MILLISECOND_NS;
 
 struct Unwinder {
     BacklogTools tools;
     FrameSizes *frame_sizes;
     bool live;
-    uint64_t looks_paid_ns; /* when the time spent on looks will have been earned */
-    GHashTable *paths;      /* LiveThread → Path */
-    GHashTable *backlogs;   /* LiveThread → Backlog, for the few that need one */
-    GArray *leaves;         /* of the sample in hand */
+    /* CPU time that looks have taken beyond their share, and when that was so. */
+    uint64_t look_debt_ns, look_debt_at_ns;
+    GHashTable *paths;    /* LiveThread → Path */
+    GHashTable *backlogs; /* LiveThread → Backlog, for the few that need one */
+    GArray *leaves;       /* of the sample in hand */
 };
 
 /* A run of addresses in the kernel's own walk. */
@@ -205,8 +207,12 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
     unsigned thread_count = g_hash_table_size(unwinder->backlogs);
     if (!unwinder->live || !thread_count)
         return NEVER_NS;
-    if (unwinder->looks_paid_ns > now_ns + LOOK_CREDIT_NS)
-        return unwinder->looks_paid_ns - LOOK_CREDIT_NS;
+    unsigned percent = MIN(thread_count * LOOK_PERCENT_A_THREAD, LOOK_PERCENT_LIMIT);
+    uint64_t earned_ns = (now_ns - unwinder->look_debt_at_ns) * percent / 100;
+    unwinder->look_debt_ns -= MIN(unwinder->look_debt_ns, earned_ns);
+    unwinder->look_debt_at_ns = now_ns;
+    if (unwinder->look_debt_ns > LOOK_ADVANCE_NS)
+        return now_ns + (unwinder->look_debt_ns - LOOK_ADVANCE_NS) * 100 / percent;
     uint64_t next_ns = NEVER_NS, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
@@ -214,9 +220,7 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
         uint64_t due_ns = backlog_look(backlog, now_ns);
         next_ns = MIN(next_ns, due_ns);
     }
-    unsigned percent = MIN(thread_count * LOOK_PERCENT_A_THREAD, LOOK_PERCENT_LIMIT);
-    unwinder->looks_paid_ns = MAX(unwinder->looks_paid_ns, now_ns) +
-                              (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * 100 / percent;
+    unwinder->look_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     return next_ns;
 }
 

@@ -3,6 +3,7 @@
 
 #include "collector/access/objects.h"
 #include "collector/access/window.h"
+#include "collector/allowance.h"
 #include "common/arithmetic.h"
 #include "common/clock.h"
 
@@ -29,8 +30,7 @@ typedef struct {
     Window *window;         /* null between windows */
     uint64_t window_end_ns;
     const Suspect *suspect; /* of the latest window */
-    int64_t credit_ns;
-    uint64_t credited_ns;
+    Allowance credit;
 } Watching;
 
 static void *watch_create(Recorder *recorder, Launch *, GError **) {
@@ -42,8 +42,7 @@ static void *watch_create(Recorder *recorder, Launch *, GError **) {
         .recorder = recorder,
         .suspects = suspects_new(),
         .sampled_ns = g_hash_table_new(nullptr, nullptr),
-        .credit_ns = MOST_CREDIT_NS,
-        .credited_ns = recorder->start_ns,
+        .credit = allowance_full(MOST_CREDIT_NS, recorder->start_ns),
     };
     return watching;
 }
@@ -56,7 +55,7 @@ static uint64_t worked_ns(void) {
 static void charge(Watching *watching, uint64_t thread_ns, uint64_t collector_ns) {
     unsigned running = MAX(g_hash_table_size(watching->sampled_ns), 1);
     unsigned surcharge = suspect_is_shared(watching->suspect) ? 1 : EXPLORING_SURCHARGE;
-    watching->credit_ns -= surcharge * (thread_ns + collector_ns / running);
+    watching->credit.left_ns -= surcharge * (thread_ns + collector_ns / running);
 }
 
 static void close_window(Watching *watching) {
@@ -171,13 +170,9 @@ static uint64_t watch_tick(void *state, uint64_t now_ns) {
         return watching->window_end_ns;
     if (watching->window)
         close_window(watching);
-    if (now_ns > watching->credited_ns) {
-        int64_t earned_ns = (now_ns - watching->credited_ns) * BUDGET_PER_MILLE / 1000;
-        watching->credit_ns = MIN(watching->credit_ns + earned_ns, MOST_CREDIT_NS);
-        watching->credited_ns = now_ns;
-    }
+    allowance_earn(&watching->credit, now_ns, BUDGET_PER_MILLE);
     g_hash_table_foreach_remove(watching->sampled_ns, is_before, (void *)(now_ns - RUNNING_NS));
-    if (watching->recorder->paused || watching->credit_ns <= 0 ||
+    if (watching->recorder->paused || watching->credit.left_ns <= 0 ||
         g_hash_table_size(watching->sampled_ns) < 2 || !can_watch(watching))
         return NEVER_NS;
     Suspect *suspect = suspects_choose(watching->suspects, now_ns);

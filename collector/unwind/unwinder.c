@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "collector/allowance.h"
 #include "collector/unwind/backlog.h"
 #include "collector/unwind/frame_sizes.h"
 #include "collector/unwind/live_memory.h"
@@ -23,8 +24,7 @@ struct Unwinder {
     BacklogTools tools;
     FrameSizes *frame_sizes;
     bool live;
-    /* CPU time that looks have taken beyond their share, and when that was so. */
-    uint64_t look_debt_ns, look_debt_at_ns;
+    Allowance looks;
     GHashTable *paths;    /* LiveThread → Path */
     GHashTable *backlogs; /* LiveThread → Backlog, for the few that need one */
     GArray *leaves;       /* of the sample in hand */
@@ -46,6 +46,7 @@ Unwinder *unwinder_new(Experiment *experiment, bool live) {
                                      .random = g_rand_new_with_seed(clock_now_ns())};
     unwinder->frame_sizes = frame_sizes_new();
     unwinder->live = live;
+    unwinder->looks = allowance_full(LOOK_ADVANCE_NS, clock_now_ns());
     unwinder->paths = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)path_free);
     unwinder->backlogs =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)backlog_free);
@@ -208,11 +209,9 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
     if (!unwinder->live || !thread_count)
         return NEVER_NS;
     unsigned percent = MIN(thread_count * LOOK_PERCENT_A_THREAD, LOOK_PERCENT_LIMIT);
-    uint64_t earned_ns = (now_ns - unwinder->look_debt_at_ns) * percent / 100;
-    unwinder->look_debt_ns -= MIN(unwinder->look_debt_ns, earned_ns);
-    unwinder->look_debt_at_ns = now_ns;
-    if (unwinder->look_debt_ns > LOOK_ADVANCE_NS)
-        return now_ns + (unwinder->look_debt_ns - LOOK_ADVANCE_NS) * 100 / percent;
+    allowance_earn(&unwinder->looks, now_ns, 10 * percent);
+    if (unwinder->looks.left_ns < 0)
+        return now_ns + -unwinder->looks.left_ns * 100 / percent;
     uint64_t next_ns = NEVER_NS, cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, unwinder->backlogs);
@@ -220,7 +219,7 @@ uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {
         uint64_t due_ns = backlog_look(backlog, now_ns);
         next_ns = MIN(next_ns, due_ns);
     }
-    unwinder->look_debt_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+    unwinder->looks.left_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     return next_ns;
 }
 

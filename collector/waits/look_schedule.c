@@ -15,12 +15,13 @@ constexpr double BRIEF_SHARE_THAT_MATTERS = 0.02;
 
 enum {
     SIGHTINGS_PER_SLOWDOWN = 500,
-    COST_PERCENT_IF_SPARE = 10, /* of one CPU */
-    COST_PERCENT_IF_BUSY = 1,
+    COST_PER_MILLE_IF_SPARE = 100, /* of one CPU */
+    COST_PER_MILLE_IF_BUSY = 10,
 };
 
 LookSchedule look_schedule(uint64_t now_ns) {
-    return (LookSchedule){.last_ns = now_ns, .credit_ns = SAVINGS_NS, .random = g_random_int() | 1};
+    return (LookSchedule){.credit = allowance_full(SAVINGS_NS, now_ns),
+                          .random = g_random_int() | 1};
 }
 
 /* From half to one and a half times `gap_ns`, so that no periodic program keeps in step. */
@@ -32,7 +33,7 @@ static uint64_t jitter(LookSchedule *schedule, uint64_t gap_ns) {
 /* 0 if the collector need not wake for looks. */
 static uint64_t wanted_gap_ns(const LookSchedule *schedule, const LedgerBook *book,
                               bool spare_cpu) {
-    if (schedule->brief_share < BRIEF_SHARE_THAT_MATTERS || schedule->credit_ns <= 0)
+    if (schedule->brief_share < BRIEF_SHARE_THAT_MATTERS || schedule->credit.left_ns <= 0)
         return spare_cpu ? SLOW_GAP_NS : 0;
     /* The less of the time is in brief waits, the fewer looks find one and the less they tell. */
     double rarity = CLAMP(0.25 / schedule->brief_share, 1, 8);
@@ -61,21 +62,19 @@ uint64_t look_schedule_begin(LookSchedule *schedule, LedgerBook *book, uint64_t 
     schedule->fair_ns = now_ns - MIN(WAKING_NS, now_ns);
     if (schedule->next_ns != NEVER_NS)
         schedule->fair_ns = MIN(schedule->fair_ns, schedule->next_ns + TIMER_SLACK_NS);
-    uint64_t elapsed_ns = now_ns - MIN(schedule->last_ns, now_ns);
+    uint64_t elapsed_ns = now_ns - MIN(schedule->credit.earned_until_ns, now_ns);
     update_share(&schedule->brief_share, &schedule->brief_ns, book->brief_ns, elapsed_ns);
     update_share(&schedule->running_share, &schedule->running_ns, book->running_ns, elapsed_ns);
     bool spare_cpu = has_spare_cpu(schedule, book, polling);
-    schedule->last_ns = now_ns;
-    int64_t earned_ns =
-        elapsed_ns * (spare_cpu ? COST_PERCENT_IF_SPARE : COST_PERCENT_IF_BUSY) / 100;
-    schedule->credit_ns = MIN(schedule->credit_ns + earned_ns, (int64_t)SAVINGS_NS);
+    allowance_earn(&schedule->credit, now_ns,
+                   spare_cpu ? COST_PER_MILLE_IF_SPARE : COST_PER_MILLE_IF_BUSY);
 
     uint64_t gap_ns = wanted_gap_ns(schedule, book, spare_cpu);
     book->look_gap_ns = gap_ns ? gap_ns : TICK_GAP_NS;
     schedule->next_ns = gap_ns ? now_ns + jitter(schedule, gap_ns) : NEVER_NS;
-    return CLAMP(schedule->credit_ns, 0, (int64_t)LONGEST_ROUND_NS);
+    return CLAMP(schedule->credit.left_ns, 0, (int64_t)LONGEST_ROUND_NS);
 }
 
 void look_schedule_spend(LookSchedule *schedule, uint64_t spent_ns) {
-    schedule->credit_ns -= spent_ns;
+    schedule->credit.left_ns -= spent_ns;
 }

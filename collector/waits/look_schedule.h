@@ -2,11 +2,11 @@
  * little is known of them, and never at much cost to the program. Times are on the run's clock. */
 #pragma once
 
+#include "collector/allowance.h"
 #include "collector/waits/ledger.h"
 
 typedef struct {
     uint64_t next_ns; /* of the next round; NEVER_NS if any tick will do */
-    uint64_t last_ns;
     /* The random instant that the present round stands for. It may have had to wait for a CPU
      * since then, or have displaced a thread. */
     uint64_t fair_ns;
@@ -14,7 +14,7 @@ typedef struct {
     double brief_share;  /* of late: the mean number of threads in brief waits */
     uint64_t running_ns; /* the same for running threads */
     double running_share;
-    int64_t credit_ns;
+    Allowance credit; /* earned up to the last round */
     uint32_t random;
 } LookSchedule;
 

@@ -11,6 +11,7 @@ enum { OTHER_EVENT_LIMIT = 63 };
 
 struct SelectionStore {
     bool *cpus;
+    DataFilter *data;      /* null without a filter on data */
     uint8_t *event_places; /* by Id: one more than its index in `other_events`, or 0 */
     char *costs;           /* one for each stack, then the total and the unfiltered total */
 };
@@ -72,7 +73,20 @@ static void list_other_events(Selection *selection) {
     }
 }
 
-static void select_samples(Selection *selection, const DataFilter *data) {
+static bool keeps_but_for_data(const Selection *selection, const Sample *sample) {
+    return selection->threads[sample->thread] && selection->stacks[sample->stack] &&
+           selection_keeps_cpu(selection, sample->cpu) &&
+           selection_keeps_time(selection, sample->time_ns);
+}
+
+bool selection_keeps_loop_store(const Selection *selection, const Sample *sample) {
+    const DataFilter *data = selection->store->data;
+    return keeps_but_for_data(selection, sample) &&
+           (!data || data_filter_keeps_store(data, sample->loop_store));
+}
+
+static void select_samples(Selection *selection) {
+    const DataFilter *data = selection->store->data;
     const Experiment *experiment = selection->experiment;
     uint32_t stack_count = experiment->stacks.count;
     selection->samples = g_new0(bool, experiment->samples.count);
@@ -82,11 +96,8 @@ static void select_samples(Selection *selection, const DataFilter *data) {
     bool keeps_all = !query_has_filters(selection->query);
 
     FOR_EACH_RECORD (sample, experiment->samples) {
-        bool kept =
-            keeps_all || (selection->threads[sample->thread] && selection->stacks[sample->stack] &&
-                          selection_keeps_cpu(selection, sample->cpu) &&
-                          selection_keeps_time(selection, sample->time_ns) &&
-                          (!data || data_filter_keeps(data, sample)));
+        bool kept = keeps_all || (keeps_but_for_data(selection, sample) &&
+                                  (!data || data_filter_keeps(data, sample)));
         selection->samples[ID_OF(sample, experiment->samples)] = kept;
         cost_add_sample(selection, kept ? cost_at(selection, sample->stack) : unfiltered, sample);
     }
@@ -109,13 +120,10 @@ static bool apply_filters(Selection *selection, GError **error) {
     selection->to_ns = selection->ranges[selection->range_count - 1].to_ns;
 
     char **variables = query->filters[FILTER_VARIABLE], **lines = query->filters[FILTER_CACHELINE];
-    g_autoptr(DataFilter) data = nullptr;
-    if (variables || lines) {
-        data = data_filter_new(profile, variables, lines, error);
-        if (!data)
-            return false;
-    }
-    select_samples(selection, data);
+    if ((variables || lines) &&
+        !(selection->store->data = data_filter_new(profile, variables, lines, error)))
+        return false;
+    select_samples(selection);
     return true;
 }
 
@@ -141,6 +149,7 @@ void selection_free(Selection *selection) {
     g_free(selection->stacks);
     g_free(selection->samples);
     g_free(selection->store->cpus);
+    data_filter_free(selection->store->data);
     g_free(selection->store->event_places);
     g_free(selection->store->costs);
     g_free(selection->store);

@@ -55,6 +55,8 @@ static inline bool selection_keeps(const Selection *selection, const Sample *sam
         if (sample->event != (selection)->event || !selection_keeps(selection, sample)) { \
         } else
 
+/* Whether the filters would keep the sample, had it touched what its loop's store does. */
+bool selection_keeps_loop_store(const Selection *selection, const Sample *sample);
 bool selection_keeps_cpu(const Selection *selection, unsigned cpu);
 bool selection_keeps_time(const Selection *selection, uint64_t time_ns);
 /* How much of an interval lies within the kept times. */

@@ -9,8 +9,23 @@
 
 struct DataFilter {
     const Experiment *experiment;
-    bool *keeps; /* by sample */
+    bool *keeps; /* by access */
 };
+
+/* The accesses are the samples, and then the loops' stores. */
+static uint32_t access_count(const Experiment *experiment) {
+    return experiment->samples.count + experiment->loop_stores.count;
+}
+
+/* null if the access has no address. */
+static const Sample *access_at(const Experiment *experiment, uint32_t index, Sample *room) {
+    uint32_t samples = experiment->samples.count;
+    if (index < samples)
+        return sample_has_address(&experiment->samples.at[index]) ? &experiment->samples.at[index]
+                                                                  : nullptr;
+    *room = loop_store_access(&experiment->loop_stores.at[index - samples]);
+    return index > samples ? room : nullptr;
+}
 
 /* What follows the first `length` bytes of `pattern` in `name`, where they start it with or without
  * its scopes; or null. */
@@ -69,11 +84,14 @@ static bool match_variable(const Profile *profile, const char *pattern, bool *ma
     for (Id id = 0; id < names->variables.count; id++)
         any_whole |= whole[id] = names_variable(pattern, &names->variables.at[id]);
     g_autoptr(FieldPlaces) places = field_places_new(profile);
-    FOR_EACH_RECORD (sample, experiment->samples)
-        if (sample_has_address(sample) &&
+    Sample room;
+    for (uint32_t i = 0; i < access_count(experiment); i++) {
+        const Sample *sample = access_at(experiment, i, &room);
+        if (sample &&
             (any_whole ? whole[names->objects[sample->object].variable]
                        : names_field(pattern, names, field_places_find(places, sample), sample)))
-            found = matches[ID_OF(sample, experiment->samples)] = true;
+            found = matches[i] = true;
+    }
     return found || any_whole || unknown_variable(names, pattern, error);
 }
 
@@ -88,21 +106,25 @@ static bool match_cacheline(const Profile *profile, const char *text, bool *matc
             error, "--cacheline takes a hexadecimal address such as 0x5555555580c0, not '%s'",
             text);
     LinePlace shared = {};
-    FOR_EACH_RECORD (sample, experiment->samples)
-        if (sample_has_address(sample) && cacheline_of(sample->address) == cacheline_of(address)) {
-            matches[ID_OF(sample, experiment->samples)] = true;
+    Sample room;
+    for (uint32_t i = 0; i < access_count(experiment); i++) {
+        const Sample *sample = access_at(experiment, i, &room);
+        if (sample && cacheline_of(sample->address) == cacheline_of(address)) {
+            matches[i] = true;
             if (experiment->objects.at[sample->object].inode)
                 shared = sample_place(experiment, sample);
         }
-    FOR_EACH_RECORD (sample, experiment->samples)
-        if (shared.inode && line_place_equal(shared, sample_place(experiment, sample)))
-            matches[ID_OF(sample, experiment->samples)] = true;
+    }
+    for (uint32_t i = 0; shared.inode && i < access_count(experiment); i++) {
+        const Sample *sample = access_at(experiment, i, &room);
+        matches[i] |= sample && line_place_equal(shared, sample_place(experiment, sample));
+    }
     return true;
 }
 
 static bool narrow(DataFilter *filter, const Profile *profile, char **texts, Matcher *match,
                    GError **error) {
-    uint32_t count = profile->experiment->samples.count;
+    uint32_t count = access_count(profile->experiment);
     if (!texts)
         return true;
     g_autofree bool *matches = filter_matches(profile, texts, match, count, error);
@@ -115,7 +137,7 @@ static bool narrow(DataFilter *filter, const Profile *profile, char **texts, Mat
 
 DataFilter *data_filter_new(const Profile *profile, char **variables, char **cachelines,
                             GError **error) {
-    uint32_t count = profile->experiment->samples.count;
+    uint32_t count = access_count(profile->experiment);
     g_autoptr(DataFilter) filter = g_new(DataFilter, 1);
     *filter = (DataFilter){profile->experiment, memset(g_new(bool, count), true, count)};
     if (!narrow(filter, profile, variables, match_variable, error) ||
@@ -126,6 +148,10 @@ DataFilter *data_filter_new(const Profile *profile, char **variables, char **cac
 
 bool data_filter_keeps(const DataFilter *filter, const Sample *sample) {
     return filter->keeps[ID_OF(sample, filter->experiment->samples)];
+}
+
+bool data_filter_keeps_store(const DataFilter *filter, Id loop_store) {
+    return filter->keeps[filter->experiment->samples.count + loop_store];
 }
 
 void data_filter_free(DataFilter *filter) {

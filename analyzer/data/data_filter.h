@@ -11,5 +11,6 @@ typedef struct DataFilter DataFilter;
 DataFilter *data_filter_new(const Profile *profile, char **variables, char **cachelines,
                             GError **error);
 bool data_filter_keeps(const DataFilter *filter, const Sample *sample);
+bool data_filter_keeps_store(const DataFilter *filter, Id loop_store);
 void data_filter_free(DataFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFilter, data_filter_free)

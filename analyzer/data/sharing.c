@@ -7,7 +7,8 @@
 #include "common/arithmetic.h"
 
 /* A line matters from 0.5% of CPU time: of its own rank's, or a line that is hot in every rank of a
- * large job would vanish. */
+ * large job would vanish. The wait for a store shows on later instructions, so a line is no colder
+ * than the loops that keep writing it. */
 enum { COLD_FRACTION = 200 };
 
 typedef struct {
@@ -112,12 +113,18 @@ static void add_line(Search *search, const TouchedLine *touched, const Judgement
         .advice = sharing_advice(profile, judgement, uses),
         .threads = judgement->contenders->len,
         .percent = 100.0 * touched->weight / search->sharing->whole_weight,
+        .queued_percent = 100.0 * touched->queued_weight / search->sharing->whole_weight,
         .site = busiest->site,
         .touched = touched,
         .uses = uses,
     };
     g_array_append_val(search->lines, line);
     add_note(search->sharing, unnamed_memory_note(profile, busiest->example.object));
+    if (is_notably_queued(&line))
+        add_note(search->sharing, "Queued is the time of other stores in the loops that write the "
+                                  "line. A store waits for "
+                                  "those before it, so all or none of that may be the line's "
+                                  "doing: measure the fix with `ptu diff`.");
     if (line.evidence == EVIDENCE_SAMPLED)
         add_note(search->sharing,
                  "Sampled evidence means that the threads' samples overlap in time; no watchpoint "
@@ -128,12 +135,15 @@ static void consider(gpointer key, gpointer, gpointer context) {
     Search *search = context;
     const TouchedLine *line = key;
     const Profile *profile = search->selection->profile;
+    if (!line->selected || !line->touches->len)
+        return;
     Id run = profile_thread_process(profile, g_array_index(line->touches, Touch, 0).thread)->run;
     uint64_t least = MAX(search->run_weights[run] / COLD_FRACTION, 1);
-    if (!line->selected || line->weight < least)
+    uint64_t heat = line->weight + line->loop_weight;
+    if (heat < least)
         return;
     uint64_t waiting = waiting_weight(profile, line);
-    if (line->weight - waiting < MAX(least, waiting / 8)) {
+    if (heat - waiting < MAX(least, waiting / 8)) {
         search->waiting_weight += waiting;
         return;
     }
@@ -146,7 +156,7 @@ static void consider(gpointer key, gpointer, gpointer context) {
 
 static gint hotter_line(gconstpointer left, gconstpointer right) {
     const ContendedLine *a = left, *b = right;
-    return ORDER(b->touched->weight, a->touched->weight) ?: ORDER(a->address, b->address);
+    return ORDER(b->touched->weight, a->touched->weight) ?: ORDER(b->touched->queued_weight, a->touched->queued_weight) ?: ORDER(a->address, b->address);
 }
 
 static void add_notes(const Search *search) {

@@ -7,11 +7,12 @@ typedef struct {
     Verdict verdict; /* false or true */
     Evidence evidence;
     uint64_t address;
-    char *object;     /* names every variable in play: `tally.hits, tally.misses` */
-    char *advice;     /* the concrete fix, with no final stop */
-    unsigned threads; /* that contend */
-    double percent;   /* of all CPU time within the kept times */
-    Id site;          /* the program's own line with the most samples on it */
+    char *object;          /* names every variable in play: `tally.hits, tally.misses` */
+    char *advice;          /* the concrete fix, with no final stop */
+    unsigned threads;      /* that contend */
+    double percent;        /* of all CPU time within the kept times */
+    double queued_percent; /* more, in other stores that may have waited behind its own */
+    Id site;               /* the program's own line with the most samples on it */
     const TouchedLine *touched;
     GArray *uses; /* of the contenders */
 } ContendedLine;
@@ -29,6 +30,11 @@ typedef struct {
 Sharing *sharing_new(const Selection *selection);
 void sharing_free(Sharing *sharing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sharing, sharing_free)
+
+/* Whether a line's queued time is enough, beside its own, for people to be told. */
+static inline bool is_notably_queued(const ContendedLine *line) {
+    return line->queued_percent >= MAX(line->percent / 4, 1);
+}
 
 /* As reports spell and colour them. */
 const char *verdict_name(Verdict verdict);

@@ -16,6 +16,7 @@ static void add_line(Table *table, const Selection *selection, const Sharing *sh
               cell_text(line->object), cell_count(line->threads), cell_percent(line->percent),
               cell_text(evidence_name(line->evidence)), cell_count(counts.samples),
               cell_count(counts.reads), cell_count(counts.writes));
+    table_set(table, row, "queued_percent", cell_percent(line->queued_percent));
     table_set_map(table, row, line->uses);
     table_set(table, row, "advice",
               cell_inked(cell_text(table_printf(table, "%s.", line->advice)), INK_NORMAL));
@@ -48,6 +49,11 @@ static Table *build_sharing(const Selection *selection, GError **) {
         table->empty = "No cacheline that takes 0.5% of CPU time is contended.";
 
     g_autoptr(Sharing) sharing = sharing_new(selection);
+    bool queued = false;
+    for (size_t i = 0; i < sharing->count; i++)
+        queued |= is_notably_queued(&sharing->lines[i]);
+    table_add_column(table, "queued_percent", "Queued",
+                     queued ? COLUMN_LEADING | COLUMN_OPTIONAL : COLUMN_DATA_ONLY);
     for (size_t i = 0; i < sharing->count; i++)
         add_line(table, selection, sharing, &sharing->lines[i]);
     for (guint i = 0; i < sharing->notes->len; i++)

@@ -1,6 +1,7 @@
 #include "analyzer/data/touches.h"
 
 #include "analyzer/threads/own_code.h"
+#include "analyzer/threads/reasons.h"
 #include "common/arithmetic.h"
 
 enum { FEWEST_BUCKETS = 1 << 14, BUCKETS_PER_HOT_LINE = 8 };
@@ -16,6 +17,14 @@ static LinePlace place_of(const Experiment *experiment, Id thread, Id object, ui
 
 LinePlace sample_place(const Experiment *experiment, const Sample *sample) {
     return place_of(experiment, sample->thread, sample->object, sample->address);
+}
+
+Sample loop_store_access(const LoopStore *store) {
+    return (Sample){.address = store->address,
+                    .thread = store->thread,
+                    .object = store->object,
+                    .size = store->size,
+                    .flags = SAMPLE_WRITE};
 }
 
 static guint place_hash(const void *place) {
@@ -67,6 +76,9 @@ void touched_lines_add_hot(GHashTable *lines, const Selection *selection, uint64
         if ((weights[line_place_hash(place) & (buckets - 1)] += sample->weight) >= least_weight)
             touched_lines_get(lines, place);
     }
+    FOR_EACH_RECORD (store, selection->experiment->loop_stores)
+        touched_lines_get(
+            lines, place_of(selection->experiment, store->thread, store->object, store->address));
 }
 
 static Touch touch_of_sample(const Selection *selection, const Sample *sample) {
@@ -105,6 +117,22 @@ static Touch touch_of_hit(const WatchHit *hit) {
     };
 }
 
+static void add_loop_sample(GHashTable *lines, const Selection *selection, const Sample *sample) {
+    const LoopStore *store = &selection->experiment->loop_stores.at[sample->loop_store];
+    LinePlace place = place_of(selection->experiment, store->thread, store->object, store->address);
+    TouchedLine *line = g_hash_table_lookup(lines, &place);
+    if (!line || sample->event != selection->event ||
+        !selection_keeps_time(selection, sample->time_ns) ||
+        reasons_of_running(reasons_of(selection->profile), sample->stack) != REASON_NONE)
+        return;
+    bool selected = selection_keeps_loop_store(selection, sample);
+    uint64_t queued = sample->flags & SAMPLE_QUEUED ? sample->weight : 0;
+    line->loop_weight += sample->weight;
+    line->queued_weight += queued;
+    line->selected |= selected;
+    line->selected_queued_weight += selected ? queued : 0;
+}
+
 static gint earlier_touch(gconstpointer left, gconstpointer right) {
     const Touch *a = left, *b = right;
     return ORDER(a->time_ns, b->time_ns);
@@ -119,6 +147,8 @@ void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whol
     if (!g_hash_table_size(lines))
         return;
     FOR_EACH_RECORD (sample, experiment->samples) {
+        if (whole && sample->loop_store)
+            add_loop_sample(lines, selection, sample);
         if (!is_wanted(selection, sample, whole))
             continue;
         LinePlace place = sample_place(experiment, sample);

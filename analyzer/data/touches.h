@@ -28,7 +28,10 @@ typedef struct {
     GArray *touches;          /* in order of time */
     uint64_t weight;          /* their sum */
     uint64_t selected_weight; /* of those that the filters keep */
-    bool selected;            /* the filters keep one of its samples */
+    uint64_t loop_weight;     /* of the other samples of the loops that keep writing the line */
+    uint64_t queued_weight;   /* of those among them that are SAMPLE_QUEUED */
+    uint64_t selected_queued_weight;
+    bool selected; /* the filters keep one of its samples, or of its loops' */
 } TouchedLine;
 
 static inline bool sample_has_address(const Sample *sample) {
@@ -45,6 +48,8 @@ static inline uint64_t touch_bytes(const Touch *touch) {
 
 /* As line_place(), but distinct between hosts. */
 LinePlace sample_place(const Experiment *experiment, const Sample *sample);
+/* A sample of the store, which has no time, stack or weight. */
+Sample loop_store_access(const LoopStore *store);
 
 /* An empty set of TouchedLine. */
 GHashTable *touched_lines_new(void);
@@ -52,8 +57,8 @@ GHashTable *touched_lines_new(void);
 TouchedLine *touched_lines_get(GHashTable *lines, LinePlace place);
 /* Adds every line that weighs `least_weight` within the kept times, and maybe others. */
 void touched_lines_add_hot(GHashTable *lines, const Selection *selection, uint64_t least_weight);
-/* Gives the lines the samples that the filters keep or, if `whole`, all their samples and hits
- * within the kept times. */
+/* Gives the lines the samples that the filters keep or, if `whole`, all their samples, hits and
+ * loops within the kept times. */
 void touched_lines_fill(GHashTable *lines, const Selection *selection, bool whole);
 
 /* The program's own line that made the access. */

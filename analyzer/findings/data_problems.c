@@ -20,7 +20,7 @@ enum {
 /* Lines with the same verdict at the same source line are one problem. */
 typedef struct {
     const ContendedLine *hottest;
-    uint64_t weight;
+    uint64_t weight, queued_weight;
     unsigned lines;
 } SharingProblem;
 
@@ -30,10 +30,11 @@ static const char *proof(Evidence evidence) {
                                         : "their samples overlap in time";
 }
 
-static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t weight,
-                        unsigned lines) {
+static void add_sharing(Findings *findings, const SharingProblem *problem) {
+    const ContendedLine *line = problem->hottest;
+    unsigned lines = problem->lines;
     bool is_false = line->verdict == VERDICT_FALSE;
-    if (!findings_notable(findings, weight,
+    if (!findings_notable(findings, problem->weight + problem->queued_weight,
                           is_false ? FALSE_SHARING_PERCENT : TRUE_SHARING_PERCENT))
         return;
     Target target = findings_at_site(findings, line->site, "sharing");
@@ -41,16 +42,23 @@ static void add_sharing(Findings *findings, const ContendedLine *line, uint64_t 
     target.number = line->address;
     findings_add(
         findings,
-        (Finding){.kind = is_false ? "false-sharing" : "true-sharing",
-                  .ns = weight,
-                  .target = target,
-                  .evidence = SENTENCE(
-                      findings, "%u threads use %s bytes of one cacheline: %s; %s%s", line->threads,
-                      is_false ? "different" : "the same", line->object, proof(line->evidence),
-                      lines > 1 ? SENTENCE(findings, "; likewise %u more line%s", lines - 1,
-                                           plural(lines - 1))
-                                : ""),
-                  .advice = SENTENCE(findings, "%s", line->advice)});
+        (Finding){
+            .kind = is_false ? "false-sharing" : "true-sharing",
+            .ns = problem->weight,
+            .target = target,
+            .evidence = SENTENCE(
+                findings, "%u threads use %s bytes of one cacheline: %s; %s%s%s", line->threads,
+                is_false ? "different" : "the same", line->object, proof(line->evidence),
+                is_notably_queued(line)
+                    ? SENTENCE(findings,
+                               "; the loop's other stores queue behind theirs, so up to %s more "
+                               "may be at stake",
+                               SHARE_TEXT(problem->queued_weight, findings->active_ns))
+                    : "",
+                lines > 1
+                    ? SENTENCE(findings, "; likewise %u more line%s", lines - 1, plural(lines - 1))
+                    : ""),
+            .advice = SENTENCE(findings, "%s", line->advice)});
 }
 
 static void find_sharing(Findings *findings) {
@@ -62,10 +70,11 @@ static void find_sharing(Findings *findings) {
         SharingProblem *problem = &problems[numbering_of(numbers, line->site, line->verdict)];
         problem->hottest = problem->hottest ?: line;
         problem->weight += line->touched->selected_weight;
+        problem->queued_weight += line->touched->selected_queued_weight;
         problem->lines++;
     }
     for (unsigned i = 0; i < g_hash_table_size(numbers); i++)
-        add_sharing(findings, problems[i].hottest, problems[i].weight, problems[i].lines);
+        add_sharing(findings, &problems[i]);
 }
 
 static Target at_variable(Findings *findings, Target target, const char *name) {

@@ -62,10 +62,9 @@ static bool operand_value(const Rewind *rewind, unsigned index, unsigned when, u
     return true;
 }
 
-/* The constant of an instruction that takes a PC-relative address moves with its module. */
 static uint64_t constant_of(const Rewind *rewind, const Instruction *instruction) {
-    bool takes_address = instruction->relative_bytes && !instruction->access_count;
-    return instruction->effect.constant + (takes_address ? rewind->trail->bias : 0);
+    return instruction->effect.constant +
+           (instruction_takes_address(instruction) ? rewind->trail->bias : 0);
 }
 
 static void learn(Registers *registers, unsigned number, uint64_t value) {

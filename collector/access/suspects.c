@@ -31,16 +31,22 @@ void suspects_free(Suspects *suspects) {
     g_free(suspects);
 }
 
-/* A line may take either of two places. A newcomer wears down the colder holder before it moves in,
- * so a stream of lines that are each seen once cannot push out a hot one. */
+/* A line may take either of two places. */
+static Suspect *seat(Suspects *suspects, LinePlace place, bool second) {
+    return &suspects->lines[line_place_hash(place) / (second ? SUSPECT_COUNT : 1) % SUSPECT_COUNT];
+}
+
+Suspect *suspects_find(Suspects *suspects, LinePlace place) {
+    for (unsigned second = 0; second < 2; second++)
+        if (line_place_equal(seat(suspects, place, second)->place, place))
+            return seat(suspects, place, second);
+    return nullptr;
+}
+
+/* A newcomer wears down the colder holder before it moves in, so a stream of lines that are each
+ * seen once cannot push out a hot one. */
 static Suspect *admit(Suspects *suspects, LinePlace place) {
-    uint32_t hash = line_place_hash(place);
-    Suspect *first = &suspects->lines[hash % SUSPECT_COUNT];
-    Suspect *second = &suspects->lines[hash / SUSPECT_COUNT % SUSPECT_COUNT];
-    if (line_place_equal(first->place, place))
-        return first;
-    if (line_place_equal(second->place, place))
-        return second;
+    Suspect *first = seat(suspects, place, false), *second = seat(suspects, place, true);
     Suspect *colder = first->heat <= second->heat ? first : second;
     if (colder == suspects->chosen || (colder->heat && --colder->heat))
         return nullptr;
@@ -48,14 +54,19 @@ static Suspect *admit(Suspects *suspects, LinePlace place) {
     return colder;
 }
 
-void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *access) {
-    suspects->heat++;
-    Suspect *suspect = access ? admit(suspects, place) : nullptr;
+void suspects_add_hint(Suspects *suspects, LinePlace place, const SeenAccess *access) {
+    Suspect *suspect = suspects_find(suspects, place) ?: admit(suspects, place);
     if (!suspect)
         return;
     suspect->heat++;
     suspect->sampled_ns = access->time_ns;
     suspect_add_access(suspect, access);
+}
+
+void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *access) {
+    suspects->heat++;
+    if (access)
+        suspects_add_hint(suspects, place, access);
 }
 
 Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns) {
@@ -119,6 +130,19 @@ void suspect_add_access(Suspect *suspect, const SeenAccess *access) {
         suspect->written = true;
         renew(suspect);
     }
+}
+
+void suspect_set_steady(Suspect *suspect, Id thread, uint64_t store) {
+    LineUser *user = (LineUser *)suspect_user(suspect, thread);
+    user->steady = true;
+    user->steady_store = store ?: user->steady_store;
+}
+
+bool suspect_has_steady_rival(const Suspect *suspect, Id thread, uint64_t since_ns) {
+    for (const LineUser *user = suspect->users; user < suspect->users + suspect->user_count; user++)
+        if (user->thread != thread && user->steady && user->seen_ns >= since_ns)
+            return true;
+    return false;
 }
 
 void suspect_narrow(Suspect *suspect, uint64_t address, unsigned size) {

@@ -15,6 +15,8 @@ typedef struct {
     uint64_t address;          /* of the line in the thread's process */
     uint64_t touched, written; /* a bit for each byte */
     uint64_t seen_ns;
+    bool steady;           /* its hits have come about as fast as traps can */
+    uint64_t steady_store; /* the instruction of the latest write among such hits, or 0 */
 } LineUser;
 
 typedef struct {
@@ -45,6 +47,10 @@ void suspects_free(Suspects *suspects);
 
 /* Counts a sample; `access` is null if it has no address. */
 void suspects_add_sample(Suspects *suspects, LinePlace place, const SeenAccess *access);
+/* A sample, which is counted already, was in a loop that may make this store. */
+void suspects_add_hint(Suspects *suspects, LinePlace place, const SeenAccess *access);
+/* null if the line is not in the table. */
+Suspect *suspects_find(Suspects *suspects, LinePlace place);
 /* The line that most needs a window now, or null. It keeps its place in the table until the next
  * call. */
 Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns);
@@ -52,6 +58,11 @@ Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns);
 void suspect_add_access(Suspect *suspect, const SeenAccess *access);
 /* Some `size` bytes of the word at `address` were touched, and it is not known which. */
 void suspect_narrow(Suspect *suspect, uint64_t address, unsigned size);
+/* A known user touches the line all the time; `store` is one of its instructions that write there,
+ * or 0. */
+void suspect_set_steady(Suspect *suspect, Id thread, uint64_t store);
+/* Whether another thread than `thread` touches the line all the time, and did since `since_ns`. */
+bool suspect_has_steady_rival(const Suspect *suspect, Id thread, uint64_t since_ns);
 /* null if the thread is not known to use the line. */
 const LineUser *suspect_user(const Suspect *suspect, Id thread);
 

@@ -1,6 +1,7 @@
 /* Decides when to open a window of watchpoints and on which threads, within a budget of time. */
 #include "collector/observer.h"
 
+#include "collector/access/loop_stores.h"
 #include "collector/access/objects.h"
 #include "collector/access/window.h"
 #include "collector/allowance.h"
@@ -26,6 +27,7 @@ typedef struct {
     Ability ability;
     uint64_t hit_ns;
     Suspects *suspects;
+    LoopStores *loop_stores;
     GHashTable *sampled_ns; /* when each LiveThread last was, if that is recent */
     Window *window;         /* null between windows */
     uint64_t window_end_ns;
@@ -44,6 +46,7 @@ static void *watch_create(Recorder *recorder, Launch *, GError **) {
         .sampled_ns = g_hash_table_new(nullptr, nullptr),
         .credit = allowance_full(MOST_CREDIT_NS, recorder->start_ns),
     };
+    watching->loop_stores = loop_stores_new(recorder, watching->suspects);
     return watching;
 }
 
@@ -89,6 +92,8 @@ static bool watch_sample(void *state, LiveThread *thread, const RawRecord *recor
         line_place(&experiment->objects.at[sample->object], thread->process->id, sample->address);
     suspects_add_sample(watching->suspects, place,
                         sample->flags & (SAMPLE_READ | SAMPLE_WRITE) ? &access : nullptr);
+    if (g_hash_table_size(watching->sampled_ns) > 1)
+        loop_stores_add_sample(watching->loop_stores, thread, record, sample);
     return true;
 }
 
@@ -190,6 +195,7 @@ static void watch_flush(void *state, uint64_t, bool last) {
 static void watch_free(void *state) {
     Watching *watching = state;
     window_free(watching->window);
+    loop_stores_free(watching->loop_stores);
     suspects_free(watching->suspects);
     g_hash_table_unref(watching->sampled_ns);
     g_free(watching);

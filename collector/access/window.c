@@ -10,12 +10,17 @@
 constexpr uint64_t BURST_NS = 350 * MICROSECOND_NS;
 enum { LEAST_HITS = 16, MOST_HITS = 128 };
 
+/* A thread is on the line all the time if a run of so many hits takes little more than its traps:
+ * that leaves a microsecond or two between accesses. */
+enum { RUN_HITS = 12, STEADY_PERCENT = 125 };
+
 typedef struct {
     WatchTarget target;
     Aim aim;
     Watchpoints *watchpoints;
     unsigned hit_count;
     uint64_t last_hit_ns;
+    uint64_t run_start_ns, run_store; /* the run's first hit, and an instruction that wrote in it */
 } Watcher;
 
 struct Window {
@@ -60,7 +65,7 @@ static const WatchedRange *range_at(const Aim *aim, uint64_t address) {
 }
 
 /* A watchpoint tells only its own address. The instruction tells the direction, and which bytes. */
-static WatchHit describe(Window *window, const Watcher *watcher, const RawSample *raw,
+static WatchHit describe(Window *window, Watcher *watcher, const RawSample *raw,
                          WatchedRange range) {
     Recorder *recorder = window->recorder;
     const LiveProcess *process = watcher->target.thread->process;
@@ -81,8 +86,17 @@ static WatchHit describe(Window *window, const Watcher *watcher, const RawSample
     }
     if (watcher->aim.writes_only)
         hit.flags |= SAMPLE_WRITE;
+    if (hit.flags & SAMPLE_WRITE)
+        watcher->run_store = found.instruction;
     hit.location = locate(recorder->experiment, process->space, found.instruction);
     return hit;
+}
+
+static void end_run(Window *window, Watcher *watcher, uint64_t time_ns) {
+    if (time_ns - watcher->run_start_ns <= RUN_HITS * window->hit_ns * STEADY_PERCENT / 100)
+        suspect_set_steady(window->suspect, watcher->target.thread->id, watcher->run_store);
+    watcher->run_start_ns = time_ns;
+    watcher->run_store = 0;
 }
 
 static void add_hit(Window *window, Watcher *watcher, const RawRecord *record) {
@@ -100,7 +114,8 @@ static void add_hit(Window *window, Watcher *watcher, const RawRecord *record) {
     experiment_add_watch_hit(recorder->experiment, hit);
     suspect_add_access(window->suspect, &(SeenAccess){thread->id, hit.address, hit.size,
                                                       hit.flags & SAMPLE_WRITE, record->time_ns});
-    watcher->hit_count++;
+    if (watcher->hit_count++ % RUN_HITS == 0)
+        end_run(window, watcher, record->time_ns);
     watcher->last_hit_ns = record->time_ns;
 }
 

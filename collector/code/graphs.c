@@ -5,18 +5,22 @@ enum { MAX_FUNCTION_BYTES = 4 << 20 };
 
 struct Graphs {
     GHashTable *binaries; /* Binary to a table from the start of a part to its FlowGraph */
+    GHashTable *nests;    /* FlowGraph to LoopNest */
 };
 
 Graphs *graphs_new(void) {
     Graphs *graphs = g_new(Graphs, 1);
     graphs->binaries =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_hash_table_unref);
+    graphs->nests =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)loop_nest_free);
     return graphs;
 }
 
 void graphs_free(Graphs *graphs) {
     if (!graphs)
         return;
+    g_hash_table_unref(graphs->nests);
     g_hash_table_unref(graphs->binaries);
     g_free(graphs);
 }
@@ -93,4 +97,13 @@ const FlowGraph *graphs_find(Graphs *graphs, Binary *binary, uint64_t address) {
         g_hash_table_insert(by_start, GSIZE_TO_POINTER(part.address), graph);
     }
     return flow_graph_find(graph, address) == NO_INDEX ? nullptr : graph;
+}
+
+const LoopNest *graphs_nest(Graphs *graphs, const FlowGraph *graph) {
+    LoopNest *nest = g_hash_table_lookup(graphs->nests, graph);
+    if (!nest) {
+        nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry);
+        g_hash_table_insert(graphs->nests, (void *)graph, nest);
+    }
+    return nest;
 }

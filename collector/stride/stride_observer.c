@@ -1,10 +1,7 @@
 /* Measures the steps of loop accesses that the code leaves to a register or a stack slot, such as
  * the length of a matrix's rows. The loop does not change them, so any sample within it tells. */
-#include <string.h>
-
-#include "collector/code/graphs.h"
+#include "collector/code/sampled_loop.h"
 #include "collector/observer.h"
-#include "common/flow/induction.h"
 
 enum {
     WARM_SAMPLES = 4, /* in a loop, before it is worth looking into */
@@ -26,40 +23,14 @@ typedef struct {
 } WatchedLoop;
 
 typedef struct {
-    LoopNest *nest;
-    WatchedLoop loops[];
-} WatchedFunction;
-
-typedef struct {
     Recorder *recorder;
-    GHashTable *functions; /* by FlowGraph */
+    GHashTable *loops; /* a WatchedLoop for each Loop that was sampled */
 } Strides;
 
-typedef struct {
-    const LiveThread *thread;
-    const Snapshot *snapshot;
-    uint64_t bias;
-    bool live;
-} Memory;
-
-static void watched_function_free(WatchedFunction *function) {
-    for (uint32_t loop = 0; loop < function->nest->loop_count; loop++) {
-        induction_free(function->loops[loop].induction);
-        g_free(function->loops[loop].steps);
-    }
-    loop_nest_free(function->nest);
-    g_free(function);
-}
-
-static WatchedFunction *watch_function(Strides *strides, const FlowGraph *graph) {
-    WatchedFunction *function = g_hash_table_lookup(strides->functions, graph);
-    if (!function) {
-        LoopNest *nest = loop_nest_new(&graph->successors, graph->block_count, graph->entry);
-        function = g_malloc0(sizeof *function + nest->loop_count * sizeof *function->loops);
-        function->nest = nest;
-        g_hash_table_insert(strides->functions, (void *)graph, function);
-    }
-    return function;
+static void watched_loop_free(WatchedLoop *loop) {
+    induction_free(loop->induction);
+    g_free(loop->steps);
+    g_free(loop);
 }
 
 static void find_open_steps(WatchedLoop *loop, const FlowGraph *graph, const LoopNest *nest,
@@ -81,38 +52,6 @@ static void find_open_steps(WatchedLoop *loop, const FlowGraph *graph, const Loo
     }
 }
 
-/* A function that calls none keeps locals below the stack pointer, where the sample's copy does
- * not reach. They are read now, if what it saved on entry shows that it is still the last called.
- */
-static bool read_red_zone(const Memory *memory, const Access *slot, uint64_t depth, void *value) {
-    const Snapshot *snapshot = memory->snapshot;
-    size_t saved = slot->base == REGISTER_FP ? FRAME_LINK_BYTES : MAX_SAVED_BYTES;
-    uint8_t now[STACK_RED_ZONE_BYTES + MAX_SAVED_BYTES];
-    uint64_t start = snapshot->registers.value[REGISTER_SP] - depth;
-    if (!memory->live || snapshot->stack_size < saved ||
-        live_thread_read(memory->thread, start, now, depth + saved) != depth + saved ||
-        memcmp(now + depth, snapshot->stack, saved) != 0)
-        return false;
-    memcpy(value, now, slot->size);
-    return true;
-}
-
-/* Locals come from the sample's copy of the stack. A global is read now, a moment later. */
-static bool read_slot(const void *context, const Access *slot, void *value) {
-    const Memory *memory = context;
-    const Snapshot *snapshot = memory->snapshot;
-    uint64_t address;
-    if (!access_address(slot, &snapshot->registers, &address))
-        return false;
-    if (slot->base == OPERAND_NONE)
-        return memory->live && live_thread_read(memory->thread, address + memory->bias, value,
-                                                slot->size) == slot->size;
-    uint64_t offset = address - snapshot->registers.value[REGISTER_SP];
-    if (offset && -offset <= STACK_RED_ZONE_BYTES)
-        return read_red_zone(memory, slot, -offset, value);
-    return snapshot_read(snapshot, address, value, slot->size);
-}
-
 static void count_value(Experiment *experiment, Id module, OpenStep *step, int64_t bytes) {
     Id *record = step->records, *last = record + MAX_VALUES;
     while (record < last && *record && experiment->access_steps.at[*record].bytes != bytes)
@@ -126,33 +65,19 @@ static void count_value(Experiment *experiment, Id module, OpenStep *step, int64
 static bool strides_sample(void *state, LiveThread *thread, const RawRecord *record, Sample *,
                            uint64_t *) {
     Strides *strides = state;
-    Recorder *recorder = strides->recorder;
-    const Registers *registers = &record->sample.user.registers;
-    /* A precise event's registers are those of a later instant than its address. */
-    if (!registers_has(registers, REGISTER_PC) || record->sample.exact_ip)
+    SampledLoop at;
+    if (!sampled_loop_find(strides->recorder, thread, &record->sample, &at))
         return true;
-    const Mapping *mapping =
-        address_space_find(thread->process->space, registers->value[REGISTER_PC]);
-    if (!mapping || !mapping->binary)
-        return true;
-    uint64_t address = registers->value[REGISTER_PC] - mapping->bias;
-    const FlowGraph *graph = graphs_find(recorder->graphs, mapping->binary, address);
-    if (!graph)
-        return true;
-
-    WatchedFunction *function = watch_function(strides, graph);
-    uint32_t block = flow_graph_block_of(graph, flow_graph_find(graph, address));
-    uint32_t number = function->nest->innermost[block];
-    WatchedLoop *loop = &function->loops[number];
-    if (number && loop->samples < WARM_SAMPLES && ++loop->samples == WARM_SAMPLES)
-        find_open_steps(loop, graph, function->nest, number);
-
-    Memory memory = {thread, &record->sample.user, mapping->bias, recorder->live};
-    ThreadState now = {registers, read_slot, &memory};
+    WatchedLoop *loop = g_hash_table_lookup(strides->loops, &at.nest->loops[at.number]);
+    if (!loop)
+        g_hash_table_insert(strides->loops, &at.nest->loops[at.number],
+                            loop = g_new0(WatchedLoop, 1));
+    if (loop->samples < WARM_SAMPLES && ++loop->samples == WARM_SAMPLES)
+        find_open_steps(loop, at.graph, at.nest, at.number);
     for (uint32_t i = 0; i < loop->step_count; i++) {
         int64_t bytes;
-        if (induction_evaluate(loop->induction, loop->steps[i].formula, &now, &bytes))
-            count_value(recorder->experiment, mapping->module, &loop->steps[i], bytes);
+        if (sampled_loop_evaluate(&at, loop->induction, loop->steps[i].formula, &bytes))
+            count_value(strides->recorder->experiment, at.mapping->module, &loop->steps[i], bytes);
     }
     return true;
 }
@@ -160,14 +85,14 @@ static bool strides_sample(void *state, LiveThread *thread, const RawRecord *rec
 static void *strides_create(Recorder *recorder, Launch *, GError **) {
     Strides *strides = g_new(Strides, 1);
     strides->recorder = recorder;
-    strides->functions =
-        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)watched_function_free);
+    strides->loops =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)watched_loop_free);
     return strides;
 }
 
 static void strides_free(void *state) {
     Strides *strides = state;
-    g_hash_table_unref(strides->functions);
+    g_hash_table_unref(strides->loops);
     g_free(strides);
 }
 

@@ -32,3 +32,10 @@ static const Field watch_hit_fields[] = {
     NUMBER(WatchHit, flags),        CHOICE(WatchHit, exact, 2),
 };
 DEFINE_SCHEMA(WatchHit, "WHIT", watch_hit_fields, .streamed = true);
+
+static const Field loop_store_fields[] = {
+    NEARBY(LoopStore, address),      OWNER(LoopStore, thread, Thread),
+    LINK(LoopStore, object, Object), LINK(LoopStore, location, Location),
+    NUMBER(LoopStore, size),
+};
+DEFINE_SCHEMA(LoopStore, "LSTO", loop_store_fields, .key_fields = G_N_ELEMENTS(loop_store_fields));

@@ -58,8 +58,18 @@ typedef struct {
     bool exact;    /* else the access lies somewhere within `address` and `size` */
 } WatchHit;
 
+/* A store with a fixed address on a line that threads share, which watchpoints saw a loop make all
+ * the time. The samples of that loop link to it. */
+typedef struct {
+    uint64_t address;
+    Id thread, object;
+    Id location; /* of the instruction */
+    uint8_t size;
+} LoopStore;
+
 #define DATA_RECORDS(X)                       \
     X(Object, object, objects)                \
     X(Lifetime, lifetime, lifetimes)          \
     X(FirstTouch, first_touch, first_touches) \
-    X(WatchHit, watch_hit, watch_hits)
+    X(WatchHit, watch_hit, watch_hits)        \
+    X(LoopStore, loop_store, loop_stores)

@@ -11,6 +11,8 @@ typedef enum {
     SAMPLE_KERNEL = 1 << 4,    /* taken in the kernel */
     SAMPLE_COMPLETED = 1 << 5, /* its outer frames lay beyond the kernel's copy of the stack */
     SAMPLE_UPDATED = 1 << 6,   /* a load whose basic block goes on to store to the same bytes */
+    SAMPLE_QUEUED = 1 << 7, /* a store that may have waited behind `loop_store`, whose line another
+                               thread kept taking */
 } SampleFlag;
 
 enum { SAMPLE_MODIFIES = SAMPLE_WRITE | SAMPLE_UPDATED };
@@ -38,6 +40,7 @@ typedef struct {
     uint8_t size;     /* of the access in bytes; 0 if unknown */
     uint8_t flags;
     MemoryLevel level;
+    Id loop_store; /* that the loop of this sample makes, to another line than `address` */
 } Sample;
 
 #define SAMPLE_RECORDS(X) X(Sample, sample, samples)

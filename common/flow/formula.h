@@ -7,7 +7,7 @@
 
 typedef uint32_t FormulaId;
 enum { FORMULA_UNKNOWN, FORMULA_ZERO }; /* whatever is computed from the unknown is unknown */
-enum { MAX_TERMS = 4 };
+enum { MAX_TERMS = 5 };
 
 typedef enum {
     FORMULA_SUM,

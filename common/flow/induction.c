@@ -59,11 +59,15 @@ static FormulaId step_of(const Stepper *stepper, FormulaId id) {
 static void find_streams(Induction *induction, const Stepper *stepper) {
     const Turn *turn = induction->turn;
     induction->streams = g_new(Stream, turn->accesses->len);
+    induction->fixed_stores = g_new(TurnAccess, turn->accesses->len);
     for (guint i = 0; i < turn->accesses->len; i++) {
         const TurnAccess *access = &g_array_index(turn->accesses, TurnAccess, i);
         if (stepper->steps[access->address] > FORMULA_ZERO)
             induction->streams[induction->stream_count++] =
                 (Stream){*access, stepper->steps[access->address]};
+        else if (stepper->steps[access->address] == FORMULA_ZERO &&
+                 (access->access.flags & (ACCESS_WRITE | ACCESS_SEGMENT)) == ACCESS_WRITE)
+            induction->fixed_stores[induction->fixed_store_count++] = *access;
     }
     for (FormulaId id = FORMULA_ZERO; id < stepper->count; id++)
         if (formula_at(turn->formulas, id)->kind == FORMULA_START &&
@@ -102,6 +106,7 @@ void induction_free(Induction *induction) {
         return;
     turn_free(induction->turn);
     g_free(induction->streams);
+    g_free(induction->fixed_stores);
     g_free(induction);
 }
 
@@ -121,6 +126,8 @@ static uint64_t evaluate_start(Evaluator *evaluator, const Formula *start) {
     uint64_t value = 0;
     if (place->written)
         value = evaluate(evaluator, place->end);
+    else if (start->left == REGISTER_PC)
+        value = state->bias;
     else if (start->left >= REGISTER_COUNT)
         evaluator->failed |= !state->read(state->context, &place->slot, &value);
     else if (registers_has(state->registers, start->left))
@@ -146,9 +153,9 @@ static uint64_t evaluate(Evaluator *evaluator, FormulaId id) {
     return sum;
 }
 
-bool induction_evaluate(const Induction *induction, FormulaId step, const ThreadState *state,
-                        int64_t *bytes) {
+bool induction_evaluate(const Induction *induction, FormulaId formula, const ThreadState *state,
+                        int64_t *value) {
     Evaluator evaluator = {induction->turn, state, .budget = MAX_EVALUATED};
-    *bytes = (int64_t)evaluate(&evaluator, step);
+    *value = (int64_t)evaluate(&evaluator, formula);
     return !evaluator.failed;
 }

@@ -14,6 +14,8 @@ typedef struct {
     Turn *turn;
     Stream *streams;
     uint32_t stream_count;
+    TurnAccess *fixed_stores; /* go to the same address in every turn that makes them */
+    uint32_t fixed_store_count;
     uint64_t counter_step; /* the greatest common divisor of the variables' constant steps, or 0 */
 } Induction;
 
@@ -27,11 +29,13 @@ typedef struct {
     const Registers *registers;
     bool (*read)(const void *context, const Access *slot, void *value);
     const void *context;
+    uint64_t bias; /* how far its code lies above the graph's addresses */
 } ThreadState;
 
-/* False if the step needs something that `state` does not have. */
-bool induction_evaluate(const Induction *induction, FormulaId step, const ThreadState *state,
-                        int64_t *bytes);
+/* Of a stream's step or a fixed store's address. False if it needs something that `state` does not
+ * have. */
+bool induction_evaluate(const Induction *induction, FormulaId formula, const ThreadState *state,
+                        int64_t *value);
 
 static inline uint64_t magnitude(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;

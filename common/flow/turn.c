@@ -115,6 +115,8 @@ static FormulaId address_of(Formulas *formulas, const Access *access, const Form
     if (access->flags & (ACCESS_GATHER | ACCESS_DISPLACED | ACCESS_STRING))
         return FORMULA_UNKNOWN;
     FormulaId sum = formula_constant(formulas, access->displacement);
+    if (access->flags & ACCESS_PC_RELATIVE)
+        sum = formula_add(formulas, sum, state[REGISTER_PC], 1);
     if (access->base != OPERAND_NONE)
         sum = formula_add(formulas, sum, state[access->base], 1);
     if (access->index != OPERAND_NONE)
@@ -150,6 +152,8 @@ static FormulaId result_of(const Runner *runner, uint32_t i, const FormulaId *st
             ? formula_multiply(formulas, first, second)
             : formula_add(formulas, formula_add(formulas, first, second, effect->scale),
                           formula_constant(formulas, effect->constant), 1);
+    if (instruction_takes_address(&runner->instructions[i]))
+        result = formula_add(formulas, result, state[REGISTER_PC], 1);
     return effect->kind == EFFECT_MASK || effect->source_bytes < 4
                ? formula_symbol(formulas, FORMULA_OPAQUE, result, i)
                : result;
@@ -162,7 +166,7 @@ static void run_block(const Runner *runner, uint32_t place, FormulaId *state) {
         const Instruction *instruction = &runner->instructions[i];
         const Access *access = &instruction->accesses[0];
         if (instruction->access_count && !(access->flags & ACCESS_STACK) &&
-            !is_slot(turn, access)) {
+            (access->flags & ACCESS_WRITE || !is_slot(turn, access))) {
             TurnAccess it = {runner->graph->blocks[block_at(runner, place)].first + (i - first),
                              *access, address_of(turn->formulas, access, state)};
             g_array_append_val(turn->accesses, it);

@@ -5,7 +5,8 @@
 #include "common/flow/graph.h"
 #include "common/flow/loops.h"
 
-/* A register, or memory at a fixed address, as a spilled variable is. */
+/* A register, or memory at a fixed address, as a spilled variable is. The PC's place holds how far
+ * the code lies above the graph's addresses. */
 typedef struct {
     Access slot;   /* for the places after the registers */
     bool written;  /* within the loop */
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     Formulas *formulas;
     GArray *places;   /* of Place */
-    GArray *accesses; /* of TurnAccess: of the loop's own blocks, slots left out */
+    GArray *accesses; /* of TurnAccess: of the loop's own blocks, loads of slots left out */
     bool has_call;
 } Turn;
 

@@ -138,6 +138,11 @@ static inline bool outline_is_call(const Outline *outline) {
     return outline->flow == FLOW_CALL || outline->flow == FLOW_INDIRECT_CALL;
 }
 
+/* Whether the constant of its effect is a PC-relative address, which moves with the module. */
+static inline bool instruction_takes_address(const Instruction *instruction) {
+    return instruction->relative_bytes && !instruction->access_count;
+}
+
 static inline bool instruction_writes(const Instruction *instruction, unsigned number) {
     return number < REGISTER_COUNT && (instruction->writes >> number & 1);
 }

@@ -87,6 +87,17 @@ def test_watchpoints_find_the_side_that_samples_miss():
     expect(CASES, "rare_writer", "false", "settings.multiplier, settings.progress")
 
 
+def test_a_line_that_is_only_written_is_found_from_its_loop():
+    need_watchpoints()
+    line = expect(CASES, "write_only", "false", r"slots\[0\], slots\[1\]")
+    assert line["percent"] + line["queued_percent"] > 5
+    assert rows("sharing", "--cacheline", line["address"]) == [line]
+    line = expect(CASES, "write_only_visited", "false", r"slots\[0\], slots\[7\]")
+    assert line["evidence"] == "watched"
+    for case in ("write_only_apart", "store_not_made"):
+        assert record(CASES, case) == [], case
+
+
 @plain_only
 def test_turns_shorter_than_a_sample_are_no_sharing():
     need_watchpoints()

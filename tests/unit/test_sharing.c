@@ -122,6 +122,42 @@ TEST(watchpoints_reveal_a_side_and_refute_samples) {
     assert_verdicts(experiment, "");
 }
 
+/* No sample is on the line. Of 100 in the loop that writes it, 60 have `flags`. */
+static Experiment *written_by_loop(uint8_t flags, unsigned windows) {
+    Experiment *experiment = experiment_with_addresses();
+    Id tally = global(experiment, "tally", structure(experiment, "hits misses"));
+    watch(experiment, tally, windows, 1);
+    Id store = experiment_add_loop_store(experiment, (LoopStore){LINE, 2, tally, .size = 8});
+    synthetic_samples(experiment, 40, "main;left:5", .thread = 2, .loop_store = store);
+    synthetic_samples(experiment, 60, "main;left:5", .thread = 2, .loop_store = store,
+                      .flags = flags);
+    synthetic_samples(experiment, 100, "main;right:9", .thread = 3);
+    return experiment;
+}
+
+TEST(a_line_is_no_colder_than_the_loop_that_writes_it) {
+    const char *columns = "verdict object percent queued_percent";
+    const char *row = "false | tally.hits, tally.misses | 0 | 30\n";
+    g_autoptr(Profile) queued = profile_new(written_by_loop(SAMPLE_QUEUED, 1));
+    assert_report(queued, "sharing", columns, row);
+    assert_report(queued, "sharing --variable tally.hits", columns, row);
+    assert_report(queued, "sharing --cacheline 0x4008 --function left", columns, row);
+    assert_report(queued, "sharing --cacheline 0x4040", columns, "");
+    assert_report(queued, "sharing --function right", columns, "");
+    assert_report(queued, "findings", "kind percent", "false-sharing | 0\n");
+    g_autofree char *evidence = report_golden(queued, "findings", "evidence");
+    assert_non_null(strstr(evidence, "up to 30.0% more"));
+
+    g_autoptr(Profile) visited = profile_new(written_by_loop(0, 1));
+    assert_report(visited, "sharing", columns, "false | tally.hits, tally.misses | 0 | 0\n");
+    assert_report(visited, "findings", "kind", "");
+
+    assert_verdicts(written_by_loop(SAMPLE_QUEUED, 0), "");
+    Experiment *cold = written_by_loop(SAMPLE_QUEUED, 1);
+    synthetic_samples(cold, 50000, "main;other");
+    assert_verdicts(cold, "");
+}
+
 /* Once thread 2's watchpoint on its own word runs out, only its rare reads of the other hit. */
 TEST(a_rare_read_is_not_made_usual_by_the_limit_on_hits) {
     Experiment *experiment = experiment_with_addresses();
@@ -311,6 +347,7 @@ int main(void) {
         cmocka_unit_test(neither_turns_nor_one_cpu_nor_a_cold_line),
         cmocka_unit_test(phases_that_read_what_one_thread_wrote_before),
         cmocka_unit_test(watchpoints_reveal_a_side_and_refute_samples),
+        cmocka_unit_test(a_line_is_no_colder_than_the_loop_that_writes_it),
         cmocka_unit_test(a_rare_read_is_not_made_usual_by_the_limit_on_hits),
         cmocka_unit_test(hitm_is_evidence_and_brings_latency),
         cmocka_unit_test(processes_share_only_shared_mappings),

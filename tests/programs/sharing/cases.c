@@ -256,6 +256,36 @@ static void cold(int side) {
     }
 }
 
+/* The stores to a slot draw next to no samples: the waits fall on those to the row. */
+KEEP static void fill_rows(volatile long *slot, unsigned length) {
+    volatile long row[64];
+    REPEAT_FOR (WORK_SECONDS) {
+        for (unsigned i = 0; i < length; i++)
+            row[i] = turn;
+        *slot = row[0];
+    }
+}
+
+static void write_only(int side) {
+    fill_rows(&slots[side], 50);
+}
+
+static void write_only_apart(int side) {
+    fill_rows(side ? &slots[0] : &traffic.sent, 50);
+}
+
+static void write_only_visited(int side) {
+    if (side)
+        fill_rows(&slots[0], 50);
+    else
+        REPEAT if (turn % 10000 == 0)(void) slots[7];
+}
+
+/* The loop has a store to the line that both threads read, but never makes it. */
+static void store_not_made(int side) {
+    REPEAT if (slots[2 + side]) slots[side] = turn;
+}
+
 static void one_cpu(void) {
     take_cpu(0);
     run_pair(fields);
@@ -303,6 +333,10 @@ int main(int argc, char **argv) {
         PAIR(reused),
         PAIR(phases),
         PAIR(cold),
+        PAIR(write_only),
+        PAIR(write_only_apart),
+        PAIR(write_only_visited),
+        PAIR(store_not_made),
         WHOLE(one_cpu),
         WHOLE(barriers),
     };

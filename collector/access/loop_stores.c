@@ -1,0 +1,170 @@
+#include "collector/access/loop_stores.h"
+
+#include "collector/access/objects.h"
+#include "collector/code/sampled_loop.h"
+#include "collector/unwind/locate.h"
+
+enum {
+    WARM_SAMPLES = 8,  /* in a loop, before it is worth looking into */
+    MAX_LEVELS = 3,    /* a sample's own loop and those around it */
+    MAX_STORES = 8,    /* of one sample, from the inside out */
+    RIVAL_PERIODS = 4, /* a thread that has left no trace for so many samples has left the line */
+};
+
+typedef struct {
+    uint32_t samples;
+    Induction *induction; /* null if it has no stores worth following */
+    const TurnAccess *stores[MAX_STORES];
+    unsigned count;
+} StoringLoop;
+
+struct LoopStores {
+    Recorder *recorder;
+    Suspects *suspects;
+    GHashTable *loops; /* a StoringLoop for each Loop that was sampled */
+    GRand *random;
+};
+
+typedef struct {
+    SeenAccess access;
+    LinePlace place;
+    uint32_t loop; /* its number */
+} FoundStore;
+
+static void storing_loop_free(StoringLoop *loop) {
+    induction_free(loop->induction);
+    g_free(loop);
+}
+
+LoopStores *loop_stores_new(Recorder *recorder, Suspects *suspects) {
+    LoopStores *stores = g_new(LoopStores, 1);
+    *stores = (LoopStores){
+        recorder, suspects,
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)storing_loop_free),
+        g_rand_new_with_seed(1)};
+    return stores;
+}
+
+void loop_stores_free(LoopStores *stores) {
+    g_hash_table_unref(stores->loops);
+    g_rand_free(stores->random);
+    g_free(stores);
+}
+
+static bool is_local(const Access *access) {
+    return access->base == REGISTER_SP || (access->base == REGISTER_FP && access->displacement < 0);
+}
+
+static void choose_stores(StoringLoop *loop, const SampledLoop *at, uint32_t number) {
+    g_autoptr(Induction) induction = induction_new(at->graph, at->nest, number);
+    for (uint32_t i = 0; induction && i < induction->fixed_store_count; i++) {
+        const TurnAccess *store = &induction->fixed_stores[i];
+        bool wanted = loop->count < MAX_STORES && !is_local(&store->access);
+        for (unsigned earlier = 0; earlier < loop->count; earlier++)
+            wanted &= loop->stores[earlier]->address != store->address;
+        if (wanted)
+            loop->stores[loop->count++] = store;
+    }
+    if (loop->count)
+        loop->induction = g_steal_pointer(&induction);
+}
+
+static const StoringLoop *warm(LoopStores *stores, const SampledLoop *at, uint32_t number) {
+    StoringLoop *loop = g_hash_table_lookup(stores->loops, &at->nest->loops[number]);
+    if (!loop)
+        g_hash_table_insert(stores->loops, &at->nest->loops[number], loop = g_new0(StoringLoop, 1));
+    if (loop->samples < WARM_SAMPLES && ++loop->samples == WARM_SAMPLES)
+        choose_stores(loop, at, number);
+    return loop;
+}
+
+static LinePlace place_at(const LiveProcess *process, uint64_t address) {
+    const Mapping *mapping = address_space_find(process->space, address);
+    Object memory = {.address = address};
+    if (mapping)
+        object_set_shared(&memory, mapping);
+    return line_place(&memory, process->id, address);
+}
+
+static unsigned find_stores(LoopStores *stores, const SampledLoop *at, uint64_t time_ns,
+                            FoundStore found[MAX_STORES]) {
+    unsigned count = 0;
+    for (uint32_t number = at->number, level = 0; number && level < MAX_LEVELS;
+         number = at->nest->loops[number].parent, level++) {
+        const StoringLoop *loop = warm(stores, at, number);
+        for (unsigned i = 0; i < loop->count && count < MAX_STORES; i++) {
+            const TurnAccess *store = loop->stores[i];
+            int64_t address;
+            if (sampled_loop_evaluate(at, loop->induction, store->address, &address))
+                found[count++] =
+                    (FoundStore){{at->thread->id, address, store->access.size, true, time_ns},
+                                 place_at(at->thread->process, address),
+                                 number};
+        }
+    }
+    return count;
+}
+
+/* The instruction with which this very loop was seen to keep writing a shared line, or 0. */
+static uint64_t proven_instruction(const Suspect *line, const SampledLoop *at,
+                                   const FoundStore *store) {
+    const LineUser *user =
+        line && suspect_is_shared(line) ? suspect_user(line, store->access.thread) : nullptr;
+    return user && user->steady_store && sampled_loop_holds(at, store->loop, user->steady_store)
+               ? user->steady_store
+               : 0;
+}
+
+/* Such a sample counts for that line. */
+static bool is_on_shared_line(LoopStores *stores, const LiveThread *thread, const Sample *sample) {
+    const Suspect *line =
+        suspects_find(stores->suspects, place_at(thread->process, sample->address));
+    return line && suspect_is_shared(line);
+}
+
+static void link_sample(Recorder *recorder, const LiveThread *thread, const SeenAccess *access,
+                        uint64_t instruction, Sample *sample) {
+    Experiment *experiment = recorder->experiment;
+    sample->loop_store = experiment_add_loop_store(
+        experiment, (LoopStore){.address = access->address,
+                                .thread = thread->id,
+                                .object = objects_find(recorder->objects, thread, access->address,
+                                                       access->time_ns),
+                                .location = locate(experiment, thread->process->space, instruction),
+                                .size = MIN(access->size, UINT8_MAX)});
+}
+
+/* A sample is one store's hint, and is linked to at most one; chance shares them out. */
+void loop_stores_add_sample(LoopStores *stores, const LiveThread *thread, const RawRecord *record,
+                            Sample *sample) {
+    SampledLoop at;
+    FoundStore found[MAX_STORES];
+    unsigned count = sampled_loop_find(stores->recorder, thread, &record->sample, &at)
+                         ? find_stores(stores, &at, record->time_ns, found)
+                         : 0;
+    if (!count)
+        return;
+    unsigned first = g_rand_int_range(stores->random, 0, count);
+    suspects_add_hint(stores->suspects, found[first].place, &found[first].access);
+
+    const FoundStore *chosen = nullptr;
+    uint64_t chosen_instruction = 0;
+    bool queued = false;
+    for (unsigned i = 0; i < count; i++) {
+        const FoundStore *store = &found[(first + i) % count];
+        Suspect *line = suspects_find(stores->suspects, store->place);
+        uint64_t instruction = proven_instruction(line, &at, store);
+        if (!instruction)
+            continue;
+        suspect_add_access(line, &store->access);
+        bool contended = suspect_has_steady_rival(line, thread->id,
+                                                  record->time_ns - RIVAL_PERIODS * sample->weight);
+        if (!chosen || contended > queued)
+            chosen = store, chosen_instruction = instruction, queued = contended;
+    }
+    if (!chosen || is_on_shared_line(stores, thread, sample))
+        return;
+    link_sample(stores->recorder, thread, &chosen->access, chosen_instruction, sample);
+    if (queued && sample->flags & SAMPLE_WRITE)
+        sample->flags |= SAMPLE_QUEUED;
+}

@@ -2,11 +2,15 @@
 
 #include "common/arithmetic.h"
 
+/* A sample asks for its code, its callers', its data and its stack. */
+enum { RECENT_COUNT = 6 };
+
 /* Mappings never overlap, so a tree ordered by their ends finds the one that holds an address. */
 struct AddressSpace {
     GTree *mappings;
     GTree *code; /* the executable ones with a binary, borrowed from `mappings` */
-    const Mapping *recent[2];
+    const Mapping *recent[RECENT_COUNT];
+    uint64_t code_version;
 };
 
 static int compare_ends(const void *a, const void *b, void *) {
@@ -54,11 +58,13 @@ static const Mapping *mapping_of(GTreeNode *node) {
 void address_space_map(AddressSpace *space, const Mapping *mapping) {
     if (mapping->start >= mapping->end)
         return;
-    space->recent[0] = space->recent[1] = nullptr;
+    memset(space->recent, 0, sizeof space->recent);
+    space->code_version += mapping->executable;
     const Mapping *covered;
     while ((covered = mapping_of(first_ending_after(space->mappings, mapping->start))) &&
            covered->start < mapping->end) {
         Mapping below = *covered, above = *covered;
+        space->code_version += covered->executable;
         g_tree_remove(space->code, &below);
         g_tree_remove(space->mappings, &below);
         below.end = mapping->start;
@@ -72,6 +78,10 @@ void address_space_map(AddressSpace *space, const Mapping *mapping) {
     insert(space, mapping);
 }
 
+uint64_t address_space_code_version(const AddressSpace *space) {
+    return space->code_version;
+}
+
 static bool holds(const Mapping *mapping, uint64_t address) {
     return mapping && address >= mapping->start && address < mapping->end;
 }
@@ -83,7 +93,8 @@ const Mapping *address_space_find(AddressSpace *space, uint64_t address) {
     const Mapping *mapping = mapping_of(first_ending_after(space->mappings, address));
     if (!holds(mapping, address))
         return nullptr;
-    space->recent[1] = space->recent[0];
+    for (unsigned i = RECENT_COUNT - 1; i > 0; i--)
+        space->recent[i] = space->recent[i - 1];
     return space->recent[0] = mapping;
 }
 

@@ -25,6 +25,8 @@ void address_space_free(AddressSpace *space);
 
 /* Adds a copy of `mapping`, and cuts away what it covers of others. */
 void address_space_map(AddressSpace *space, const Mapping *mapping);
+/* Changes whenever code is mapped or covered. */
+uint64_t address_space_code_version(const AddressSpace *space);
 /* null if nothing is known there. Valid until the next address_space_map(). */
 const Mapping *address_space_find(AddressSpace *space, uint64_t address);
 /* The executable mapping of the binary whose loaded image, data and .bss included, holds

@@ -1,10 +1,7 @@
 #include "collector/unwind/path.h"
 
-#include "common/isa/instruction.h"
-
 typedef struct {
     const Rule *rule;
-    uint64_t place; /* of the frame, when it was first seen */
     Id stack;
 } Node;
 
@@ -39,20 +36,9 @@ Id path_intern(Path *path, Id outer, const Frame *frames, size_t count) {
         Rule *rule = frames[count - 1 - depth].rule;
         stack = experiment_add_stack(path->experiment,
                                      (Stack){stack, rules_location(path->rules, rule)});
-        g_array_index(path->nodes, Node, depth) =
-            (Node){rule, frames[count - 1 - depth].place, stack};
+        g_array_index(path->nodes, Node, depth) = (Node){rule, stack};
     }
     return stack;
-}
-
-void path_prefetch(const Path *path, const Memory *copy) {
-    for (size_t depth = path->nodes->len; depth--;) {
-        uint64_t offset = g_array_index(path->nodes, Node, depth).place - copy->start;
-        if (offset < MAX_SAVED_BYTES || offset > copy->size)
-            continue;
-        __builtin_prefetch(copy->bytes + offset - 1);
-        __builtin_prefetch(copy->bytes + offset - MAX_SAVED_BYTES);
-    }
 }
 
 Id path_prefix(const Path *path, size_t depth) {

@@ -12,9 +12,5 @@ void path_free(Path *path);
 
 /* The Stack of `frames`, innermost first, as called from `outer`. */
 Id path_intern(Path *path, Id outer, const Frame *frames, size_t count);
-/* A copy comes from another core's cache, and each frame's place follows from the one before, so a
- * walk would wait for one cacheline after another. This asks for those of the last frames at once.
- */
-void path_prefetch(const Path *path, const Memory *copy);
 /* The Stack of the `depth` outermost of the frames that were last given, or `outer` for 0. */
 Id path_prefix(const Path *path, size_t depth);

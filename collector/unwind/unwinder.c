@@ -7,6 +7,7 @@
 #include "collector/unwind/frame_sizes.h"
 #include "collector/unwind/live_memory.h"
 #include "collector/unwind/locate.h"
+#include "collector/unwind/precedent.h"
 #include "common/clock.h"
 
 /* A sample is held for at least this long, so that there is evidence from after it as well. */
@@ -25,10 +26,22 @@ struct Unwinder {
     FrameSizes *frame_sizes;
     bool live;
     Allowance looks;
-    GHashTable *paths;    /* LiveThread → Path */
+    GHashTable *habits;   /* LiveThread → Habit */
     GHashTable *backlogs; /* LiveThread → Backlog, for the few that need one */
     GArray *leaves;       /* of the sample in hand */
 };
+
+/* What a thread's next stack will mostly have in common with its last. */
+typedef struct {
+    Path *path;
+    Precedent *precedent;
+} Habit;
+
+static void habit_free(Habit *habit) {
+    path_free(habit->path);
+    precedent_free(habit->precedent);
+    g_free(habit);
+}
 
 /* A run of addresses in the kernel's own walk. */
 typedef struct {
@@ -47,7 +60,7 @@ Unwinder *unwinder_new(Experiment *experiment, bool live) {
     unwinder->frame_sizes = frame_sizes_new();
     unwinder->live = live;
     unwinder->looks = allowance_full(LOOK_ADVANCE_NS, clock_now_ns());
-    unwinder->paths = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)path_free);
+    unwinder->habits = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)habit_free);
     unwinder->backlogs =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)backlog_free);
     unwinder->leaves = g_array_sized_new(false, false, sizeof(Id), 1);
@@ -59,7 +72,7 @@ void unwinder_free(Unwinder *unwinder) {
         return;
     g_array_unref(unwinder->leaves);
     g_hash_table_unref(unwinder->backlogs);
-    g_hash_table_unref(unwinder->paths);
+    g_hash_table_unref(unwinder->habits);
     frame_sizes_free(unwinder->frame_sizes);
     g_rand_free(unwinder->tools.random);
     call_sites_free(unwinder->tools.call_sites);
@@ -80,13 +93,15 @@ static Chain chain_part(const RawSample *raw, uint64_t context) {
     return (Chain){raw->chain + start, end - start};
 }
 
-static Path *path_of(Unwinder *unwinder, LiveThread *thread) {
-    Path *path = g_hash_table_lookup(unwinder->paths, thread);
-    if (!path) {
-        path = path_new(unwinder->tools.experiment, unwinder->tools.rules);
-        g_hash_table_insert(unwinder->paths, thread, path);
+static const Habit *habit_of(Unwinder *unwinder, LiveThread *thread) {
+    Habit *habit = g_hash_table_lookup(unwinder->habits, thread);
+    if (!habit) {
+        habit = g_new(Habit, 1);
+        *habit =
+            (Habit){path_new(unwinder->tools.experiment, unwinder->tools.rules), precedent_new()};
+        g_hash_table_insert(unwinder->habits, thread, habit);
     }
-    return path;
+    return habit;
 }
 
 static void add_leaf(Unwinder *unwinder, AddressSpace *space, uint64_t address) {
@@ -129,12 +144,12 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
                        .time_ns = record->time_ns,
                        .position = {.registers = raw->user.registers}};
     Memory copy = snapshot_memory(&raw->user);
-    Path *path = path_of(unwinder, thread);
-    path_prefetch(path, &copy);
+    const Habit *habit = habit_of(unwinder, thread);
     Chain chain = chain_part(raw, PERF_CONTEXT_USER);
     open.walk = chain.count && !copy.size
                     ? walker_follow(unwinder->tools.walker, space, chain.at, chain.count)
-                    : walker_walk(unwinder->tools.walker, space, &copy, &open.position);
+                    : walker_walk_again(unwinder->tools.walker, space, &copy, &open.position,
+                                        habit->precedent);
     g_array_set_size(unwinder->leaves, 0);
     if (open.walk.count || !raw->in_kernel)
         add_leaf(unwinder, space, leaf || !chain.count ? leaf : chain.at[0]);
@@ -146,7 +161,8 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
         hold(unwinder, thread, &open, &copy);
         return;
     }
-    sample.stack = open_sample_stack(&open, experiment, path, walk_outer(open.walk, experiment));
+    sample.stack =
+        open_sample_stack(&open, experiment, habit->path, walk_outer(open.walk, experiment));
     experiment_add_sample(experiment, sample);
     Backlog *backlog = g_hash_table_lookup(unwinder->backlogs, thread);
     if (backlog)
@@ -154,8 +170,8 @@ void unwinder_add_sample(Unwinder *unwinder, LiveThread *thread, AddressSpace *k
 }
 
 static Id intern_walk(Unwinder *unwinder, LiveThread *thread, Walk walk) {
-    return path_intern(path_of(unwinder, thread), walk_outer(walk, unwinder->tools.experiment),
-                       walk.frames, walk.count);
+    return path_intern(habit_of(unwinder, thread)->path,
+                       walk_outer(walk, unwinder->tools.experiment), walk.frames, walk.count);
 }
 
 /* The frame pointer of the last frame, if the walk broke there for want of it. */
@@ -201,7 +217,7 @@ void unwinder_forget(Unwinder *unwinder, LiveThread *thread) {
     if (backlog)
         backlog_settle(backlog, NEVER_NS);
     g_hash_table_remove(unwinder->backlogs, thread);
-    g_hash_table_remove(unwinder->paths, thread);
+    g_hash_table_remove(unwinder->habits, thread);
 }
 
 uint64_t unwinder_tick(Unwinder *unwinder, uint64_t now_ns) {

@@ -2,6 +2,7 @@
 
 #include "collector/unwind/detours.h"
 #include "collector/unwind/expressions.h"
+#include "collector/unwind/precedent.h"
 
 struct Walker {
     Rules *rules;
@@ -106,14 +107,24 @@ static StepResult step_by_expression(Walker *walker, Frame *frame, Memory *memor
     return result;
 }
 
-Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position) {
+/* `precedent` may be null. */
+static Walk walk_from(Walker *walker, AddressSpace *space, Memory *memory, Position *position,
+                      Precedent *precedent) {
     Walk walk = {.frames = walker->frames, .end = WALK_BROKEN};
     Registers *registers = &position->registers;
     walker->mapping = nullptr;
     while (walk.count < FRAME_LIMIT && registers_has(registers, REGISTER_PC)) {
+        size_t known = precedent
+                           ? precedent_complete(precedent, position, walker->frames + walk.count,
+                                                FRAME_LIMIT - walk.count)
+                           : 0;
+        if (known)
+            return (Walk){walker->frames, walk.count + known, WALK_WHOLE};
         Rule *rule = find_rule(walker, space, position);
         if (!rule)
             break;
+        if (precedent)
+            precedent_add(precedent, position);
         Frame *frame = &walker->frames[walk.count++];
         *frame = (Frame){.rule = rule};
         if (rule->kind == RULE_ROOT)
@@ -133,6 +144,18 @@ Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *
             break;
         position->returning = !rule->signal;
     }
+    return walk;
+}
+
+Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position) {
+    return walk_from(walker, space, memory, position, nullptr);
+}
+
+Walk walker_walk_again(Walker *walker, AddressSpace *space, Memory *memory, Position *position,
+                       Precedent *precedent) {
+    precedent_begin(precedent, space, memory);
+    Walk walk = walk_from(walker, space, memory, position, precedent);
+    precedent_end(precedent, walk);
     return walk;
 }
 

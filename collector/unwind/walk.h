@@ -44,6 +44,7 @@ static inline Id walk_outer(Walk walk, Experiment *experiment) {
 }
 
 typedef struct Walker Walker;
+typedef struct Precedent Precedent;
 
 /* Borrows `rules`. */
 Walker *walker_new(Rules *rules);
@@ -51,5 +52,8 @@ void walker_free(Walker *walker);
 
 /* After WALK_CUT, `position` is that of the last frame, from which another walk can go on. */
 Walk walker_walk(Walker *walker, AddressSpace *space, Memory *memory, Position *position);
+/* The same frames, sooner if they are like those of the thread's last walk. */
+Walk walker_walk_again(Walker *walker, AddressSpace *space, Memory *memory, Position *position,
+                       Precedent *precedent);
 /* The walk that a list of addresses stands for: a PC and then return addresses. */
 Walk walker_follow(Walker *walker, AddressSpace *space, const uint64_t *addresses, size_t count);

@@ -11,6 +11,7 @@
 #include "collector/unwind/deduction.h"
 #include "collector/unwind/expressions.h"
 #include "collector/unwind/frame_sizes.h"
+#include "collector/unwind/precedent.h"
 #include "tests/support/assembly.h"
 
 /* Never run. A label `x_y` is the address after x's call of y. */
@@ -25,6 +26,12 @@ __asm__(".pushsection .text\n"
                          "call leaf; framed_leaf: leave; .cfi_def_cfa %rsp, 8; ret")
         FUNCTION(leaf, "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
                        "leaf_body: pop %rbp; .cfi_def_cfa_offset 8; leaf_popped: ret")
+        FUNCTION(plain, "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16\n"
+                        "call leaf; plain_leaf: hlt")
+        FUNCTION(by_rbx, ".cfi_def_cfa %rbx, 16; call leaf; by_rbx_leaf: hlt")
+        /* Keeps its CFA at FP - 8, and its caller's FP at FP. */
+        FUNCTION(realigned, ".cfi_escape 0x0f, 3, 0x76, 0x78, 0x06; .cfi_escape 0x10, 6, 2, 0x76, 0\n"
+                            "call leaf; realigned_leaf: hlt")
         FUNCTION(relay, "nop; jmp leaf")
         /* The CFA is SP + 4 * 4. */
         FUNCTION(computed, ".cfi_escape 0x0f, 6, 0x77, 0, 0x34, 0x34, 0x1e, 0x22; nop")
@@ -32,7 +39,7 @@ __asm__(".pushsection .text\n"
         ".popsection");
 // clang-format on
 extern const char root_framed[], root_relay[], framed_leaf[], leaf_body[], leaf_popped[],
-    computed[], bare_leaf[];
+    computed[], bare_leaf[], plain_leaf[], by_rbx_leaf[], realigned_leaf[];
 
 #define AT(label) ((uint64_t)(label))
 constexpr uint64_t SP = 0x7000;
@@ -171,6 +178,62 @@ TEST(survives_random_stacks) {
     assert_true(longest > 3);
 }
 
+static Walk assert_same_again(World *world, Precedent *precedent, Position start, Memory memory) {
+    Position position = start;
+    Walk afresh = walker_walk(world->walker, world->space, &memory, &position);
+    g_autofree Frame *frames = g_memdup2(afresh.frames, afresh.count * sizeof *frames);
+    Walk again = walker_walk_again(world->walker, world->space, &memory, &start, precedent);
+    assert_walk(again, afresh.count, afresh.end);
+    assert_memory_equal(again.frames, frames, again.count * sizeof *frames);
+    return again;
+}
+
+/* A few words change between walks; a change that breaks the stack is soon taken back. */
+TEST(a_precedent_changes_no_walk) {
+    const char *returns[] = {root_framed, root_relay,  framed_leaf,   leaf_body,
+                             plain_leaf,  by_rbx_leaf, realigned_leaf};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Precedent *precedent = precedent_new();
+    enum { WORDS = 40 };
+    uint64_t kept[WORDS] = {}, words[WORDS];
+    size_t kept_count = 0, deep = 0;
+    for (int round = 0; round < 300000; round++) {
+        memcpy(words, kept, sizeof words);
+        for (int change = round % 3; change >= 0; change--) {
+            int at = g_rand_int_range(random, 0, WORDS);
+            words[at] = g_rand_boolean(random)
+                            ? AT(returns[g_rand_int(random) % G_N_ELEMENTS(returns)])
+                            : SP + 8 * (at + g_rand_int_range(random, -1, 6));
+        }
+        Walk walk = assert_same_again(
+            *state, precedent, position_at(AT(leaf_body), 0),
+            (Memory){(const uint8_t *)words, SP, 8 * (WORDS - round % 7), nullptr});
+        if (walk.end == WALK_WHOLE ? walk.count >= MIN(kept_count, 5) : !kept_count) {
+            memcpy(kept, words, sizeof words);
+            kept_count = walk.end == WALK_WHOLE ? walk.count : 0;
+        }
+        deep += walk.end == WALK_WHOLE && walk.count >= 5;
+    }
+    assert_true(deep > 1000);
+    precedent_free(precedent);
+}
+
+TEST(a_precedent_ends_with_its_code) {
+    World world = *(World *)*state;
+    world.space = address_space_copy(world.space);
+    Precedent *precedent = precedent_new();
+    const uint64_t words[] = {0, AT(plain_leaf), 0, AT(root_framed)};
+    Memory memory = {(const uint8_t *)words, SP, sizeof words, nullptr};
+    assert_walk(assert_same_again(&world, precedent, position_at(AT(leaf_body), 0), memory), 3,
+                WALK_WHOLE);
+    address_space_map(world.space,
+                      &(Mapping){.start = AT(root_framed) - 1, .end = AT(root_framed)});
+    assert_walk(assert_same_again(&world, precedent, position_at(AT(leaf_body), 0), memory), 2,
+                WALK_BROKEN);
+    precedent_free(precedent);
+    address_space_free(world.space);
+}
+
 /* Memory in which each word tells its address, and none is an address of code. */
 typedef struct {
     Memory memory;
@@ -272,6 +335,8 @@ int main(void) {
         cmocka_unit_test(checks_callers_against_their_calls),
         cmocka_unit_test(measures_a_frame_from_its_prologue),
         cmocka_unit_test(survives_random_stacks),
+        cmocka_unit_test(a_precedent_changes_no_walk),
+        cmocka_unit_test(a_precedent_ends_with_its_code),
         cmocka_unit_test(deduces_the_rules_that_compilers_state),
         cmocka_unit_test(agrees_with_libunwind_on_real_libraries),
     };

@@ -105,6 +105,22 @@ static void cut_at(char *text, const char *end) {
         text[end - text] = 0;
 }
 
+/* GCC's parts of a coroutine take only its frame, whose type is the coroutine's own symbol and
+ * ".Frame". Puts that symbol in the place of all before the part's suffix. */
+static void restore_coroutine(char *symbol) {
+    const char *suffix = find_suffix(symbol, (const char *const[]){"actor", "destroy", nullptr});
+    const char *frame = suffix ? g_strrstr_len(symbol, suffix - symbol, ".Frame") : nullptr;
+    for (char *own = symbol; frame && (own = strstr(own + 1, "_Z")) && own < frame;) {
+        char length[24];
+        int digits = g_snprintf(length, sizeof length, "%zu", frame - own + strlen(".Frame"));
+        if (own - symbol > digits && !strncmp(own - digits, length, digits)) {
+            memmove(symbol, own, frame - own);
+            memmove(symbol + (frame - own), suffix, strlen(suffix) + 1);
+            return;
+        }
+    }
+}
+
 char *symbol_source_name(const char *symbol) {
     /* The C library's own alias of a function, which may be its only symbol. */
     if (g_str_has_prefix(symbol, "__GI_"))
@@ -112,6 +128,7 @@ char *symbol_source_name(const char *symbol) {
     g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
     cut_at(name, find_outlined_suffix(name));
     cut_at(name, find_clone_suffix(name));
+    restore_coroutine(name);
     if (g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R"))
         return demangle(name) ?: g_steal_pointer(&name);
     const char *procedure = g_str_has_prefix(name, "__") ? strstr(name + 2, "_MOD_") : nullptr;

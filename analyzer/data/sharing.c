@@ -120,7 +120,7 @@ static void add_line(Search *search, const TouchedLine *touched, const Judgement
     };
     g_array_append_val(search->lines, line);
     add_note(search->sharing, unnamed_memory_note(profile, busiest->example.object));
-    if (is_notably_queued(&line))
+    if (is_notably_queued(line.percent, line.queued_percent))
         add_note(search->sharing, "Queued is the time of other stores in the loops that write the "
                                   "line. A store waits for "
                                   "those before it, so all or none of that may be the line's "
@@ -156,7 +156,9 @@ static void consider(gpointer key, gpointer, gpointer context) {
 
 static gint hotter_line(gconstpointer left, gconstpointer right) {
     const ContendedLine *a = left, *b = right;
-    return ORDER(b->touched->weight, a->touched->weight) ?: ORDER(b->touched->queued_weight, a->touched->queued_weight) ?: ORDER(a->address, b->address);
+    if (a->touched->weight != b->touched->weight)
+        return ORDER(b->touched->weight, a->touched->weight);
+    return ORDER(b->queued_percent, a->queued_percent) ?: ORDER(a->address, b->address);
 }
 
 static void add_notes(const Search *search) {

@@ -32,8 +32,8 @@ void sharing_free(Sharing *sharing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sharing, sharing_free)
 
 /* Whether a line's queued time is enough, beside its own, for people to be told. */
-static inline bool is_notably_queued(const ContendedLine *line) {
-    return line->queued_percent >= MAX(line->percent / 4, 1);
+static inline bool is_notably_queued(double percent, double queued_percent) {
+    return queued_percent >= MAX(percent / 4, 0.5);
 }
 
 /* As reports spell and colour them. */

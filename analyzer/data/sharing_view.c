@@ -51,7 +51,7 @@ static Table *build_sharing(const Selection *selection, GError **) {
     g_autoptr(Sharing) sharing = sharing_new(selection);
     bool queued = false;
     for (size_t i = 0; i < sharing->count; i++)
-        queued |= is_notably_queued(&sharing->lines[i]);
+        queued |= is_notably_queued(sharing->lines[i].percent, sharing->lines[i].queued_percent);
     table_add_column(table, "queued_percent", "Queued",
                      queued ? COLUMN_LEADING | COLUMN_OPTIONAL : COLUMN_DATA_ONLY);
     for (size_t i = 0; i < sharing->count; i++)

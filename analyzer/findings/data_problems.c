@@ -30,6 +30,15 @@ static const char *proof(Evidence evidence) {
                                         : "their samples overlap in time";
 }
 
+static const char *queued_clause(Findings *findings, const SharingProblem *problem) {
+    double percent_ns = findings->active_ns / 100.0;
+    if (!is_notably_queued(problem->weight / percent_ns, problem->queued_weight / percent_ns))
+        return "";
+    return SENTENCE(
+        findings, "; the loop's other stores queue behind theirs, so up to %s more may be at stake",
+        SHARE_TEXT(problem->queued_weight, findings->active_ns));
+}
+
 static void add_sharing(Findings *findings, const SharingProblem *problem) {
     const ContendedLine *line = problem->hottest;
     unsigned lines = problem->lines;
@@ -40,25 +49,18 @@ static void add_sharing(Findings *findings, const SharingProblem *problem) {
     Target target = findings_at_site(findings, line->site, "sharing");
     target.filter = FILTER_CACHELINE;
     target.number = line->address;
-    findings_add(
-        findings,
-        (Finding){
-            .kind = is_false ? "false-sharing" : "true-sharing",
-            .ns = problem->weight,
-            .target = target,
-            .evidence = SENTENCE(
-                findings, "%u threads use %s bytes of one cacheline: %s; %s%s%s", line->threads,
-                is_false ? "different" : "the same", line->object, proof(line->evidence),
-                is_notably_queued(line)
-                    ? SENTENCE(findings,
-                               "; the loop's other stores queue behind theirs, so up to %s more "
-                               "may be at stake",
-                               SHARE_TEXT(problem->queued_weight, findings->active_ns))
-                    : "",
-                lines > 1
-                    ? SENTENCE(findings, "; likewise %u more line%s", lines - 1, plural(lines - 1))
-                    : ""),
-            .advice = SENTENCE(findings, "%s", line->advice)});
+    findings_add(findings,
+                 (Finding){.kind = is_false ? "false-sharing" : "true-sharing",
+                           .ns = problem->weight,
+                           .target = target,
+                           .evidence = SENTENCE(
+                               findings, "%u threads use %s bytes of one cacheline: %s; %s%s%s",
+                               line->threads, is_false ? "different" : "the same", line->object,
+                               proof(line->evidence), queued_clause(findings, problem),
+                               lines > 1 ? SENTENCE(findings, "; likewise %u more line%s",
+                                                    lines - 1, plural(lines - 1))
+                                         : ""),
+                           .advice = SENTENCE(findings, "%s", line->advice)});
 }
 
 static void find_sharing(Findings *findings) {

@@ -105,14 +105,15 @@ static unsigned find_stores(LoopStores *stores, const SampledLoop *at, uint64_t 
     return count;
 }
 
-/* The instruction with which this very loop was seen to keep writing a shared line, or 0. */
+/* The instruction with which watchpoints saw the loop keep making this very store, or 0. */
 static uint64_t proven_instruction(const Suspect *line, const SampledLoop *at,
                                    const FoundStore *store) {
-    const LineUser *user =
-        line && suspect_is_shared(line) ? suspect_user(line, store->access.thread) : nullptr;
-    return user && user->steady_store && sampled_loop_holds(at, store->loop, user->steady_store)
-               ? user->steady_store
-               : 0;
+    const SeenAccess *access = &store->access;
+    SeenStore seen =
+        line ? suspect_steady_store(line, access->thread, access->time_ns) : (SeenStore){};
+    bool same = seen.bytes == line_bytes(access->address, access->size) &&
+                sampled_loop_at(at, seen.instruction) == store->loop;
+    return same ? seen.instruction : 0;
 }
 
 /* Such a sample counts for that line. */

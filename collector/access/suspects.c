@@ -132,15 +132,25 @@ void suspect_add_access(Suspect *suspect, const SeenAccess *access) {
     }
 }
 
-void suspect_set_steady(Suspect *suspect, Id thread, uint64_t store) {
+void suspect_set_pace(Suspect *suspect, Id thread, const Pace *pace, uint64_t time_ns) {
     LineUser *user = (LineUser *)suspect_user(suspect, thread);
-    user->steady = true;
-    user->steady_store = store ?: user->steady_store;
+    if (!user)
+        return;
+    Tempo tempo = pace_tempo(pace);
+    user->was_fast |= tempo == TEMPO_FAST;
+    user->steady_until_ns =
+        user->was_fast && tempo != TEMPO_SLOW ? time_ns + 2 * LONGEST_PAUSE_NS : 0;
+    user->steady_store = pace_usual_store(pace);
+}
+
+SeenStore suspect_steady_store(const Suspect *suspect, Id thread, uint64_t time_ns) {
+    const LineUser *user = suspect_is_shared(suspect) ? suspect_user(suspect, thread) : nullptr;
+    return user && user->steady_until_ns > time_ns ? user->steady_store : (SeenStore){};
 }
 
 bool suspect_has_steady_rival(const Suspect *suspect, Id thread, uint64_t since_ns) {
     for (const LineUser *user = suspect->users; user < suspect->users + suspect->user_count; user++)
-        if (user->thread != thread && user->steady && user->seen_ns >= since_ns)
+        if (user->thread != thread && user->steady_until_ns > since_ns && user->seen_ns >= since_ns)
             return true;
     return false;
 }

@@ -5,6 +5,7 @@
  * accesses interleave. Either way its windows soon grow rare. The table has a fixed size. */
 #pragma once
 
+#include "collector/access/pace.h"
 #include "collector/access/watchpoints.h"
 #include "common/experiment/cacheline.h"
 
@@ -15,8 +16,10 @@ typedef struct {
     uint64_t address;          /* of the line in the thread's process */
     uint64_t touched, written; /* a bit for each byte */
     uint64_t seen_ns;
-    bool steady;           /* its hits have come about as fast as traps can */
-    uint64_t steady_store; /* the instruction of the latest write among such hits, or 0 */
+    /* If its last window found it on the line all the time: for how long to believe that. */
+    uint64_t steady_until_ns;
+    SeenStore steady_store;
+    bool was_fast; /* in any window */
 } LineUser;
 
 typedef struct {
@@ -58,10 +61,11 @@ Suspect *suspects_choose(Suspects *suspects, uint64_t now_ns);
 void suspect_add_access(Suspect *suspect, const SeenAccess *access);
 /* Some `size` bytes of the word at `address` were touched, and it is not known which. */
 void suspect_narrow(Suspect *suspect, uint64_t address, unsigned size);
-/* A known user touches the line all the time; `store` is one of its instructions that write there,
- * or 0. */
-void suspect_set_steady(Suspect *suspect, Id thread, uint64_t store);
-/* Whether another thread than `thread` touches the line all the time, and did since `since_ns`. */
+/* A window on `thread`, which began at `time_ns`, has ended. */
+void suspect_set_pace(Suspect *suspect, Id thread, const Pace *pace, uint64_t time_ns);
+/* A store that `thread` makes all the time, if the line is shared. */
+SeenStore suspect_steady_store(const Suspect *suspect, Id thread, uint64_t time_ns);
+/* Whether another thread than `thread` touches the line all the time, and ran since `since_ns`. */
 bool suspect_has_steady_rival(const Suspect *suspect, Id thread, uint64_t since_ns);
 /* null if the thread is not known to use the line. */
 const LineUser *suspect_user(const Suspect *suspect, Id thread);

@@ -10,17 +10,13 @@
 constexpr uint64_t BURST_NS = 350 * MICROSECOND_NS;
 enum { LEAST_HITS = 16, MOST_HITS = 128 };
 
-/* A thread is on the line all the time if a run of so many hits takes little more than its traps:
- * that leaves a microsecond or two between accesses. */
-enum { RUN_HITS = 12, STEADY_PERCENT = 125 };
-
 typedef struct {
     WatchTarget target;
     Aim aim;
     Watchpoints *watchpoints;
     unsigned hit_count;
     uint64_t last_hit_ns;
-    uint64_t run_start_ns, run_store; /* the run's first hit, and an instruction that wrote in it */
+    Pace pace;
 } Watcher;
 
 struct Window {
@@ -41,7 +37,8 @@ Window *window_open(Recorder *recorder, Suspect *suspect, const WatchTarget *tar
     unsigned hit_limit = CLAMP(BURST_NS / hit_ns, LEAST_HITS, MOST_HITS);
     for (const WatchTarget *target = targets; target < targets + count; target++) {
         Watcher watcher = {*target,
-                           .aim = suspect_aim(suspect, target->thread->id, target->address)};
+                           .aim = suspect_aim(suspect, target->thread->id, target->address),
+                           .pace = {.trap_ns = hit_ns, .hit_limit = hit_limit}};
         /* Of a line's known reader, one hit tells all that is asked: whether it writes too. */
         bool one_hit = !suspect->written && suspect_user(suspect, target->thread->id);
         watcher.watchpoints =
@@ -65,8 +62,8 @@ static const WatchedRange *range_at(const Aim *aim, uint64_t address) {
 }
 
 /* A watchpoint tells only its own address. The instruction tells the direction, and which bytes. */
-static WatchHit describe(Window *window, Watcher *watcher, const RawSample *raw,
-                         WatchedRange range) {
+static WatchHit describe(Window *window, const Watcher *watcher, const RawSample *raw,
+                         WatchedRange range, uint64_t *instruction) {
     Recorder *recorder = window->recorder;
     const LiveProcess *process = watcher->target.thread->process;
     FoundAccess found =
@@ -86,17 +83,9 @@ static WatchHit describe(Window *window, Watcher *watcher, const RawSample *raw,
     }
     if (watcher->aim.writes_only)
         hit.flags |= SAMPLE_WRITE;
-    if (hit.flags & SAMPLE_WRITE)
-        watcher->run_store = found.instruction;
+    *instruction = found.instruction;
     hit.location = locate(recorder->experiment, process->space, found.instruction);
     return hit;
-}
-
-static void end_run(Window *window, Watcher *watcher, uint64_t time_ns) {
-    if (time_ns - watcher->run_start_ns <= RUN_HITS * window->hit_ns * STEADY_PERCENT / 100)
-        suspect_set_steady(window->suspect, watcher->target.thread->id, watcher->run_store);
-    watcher->run_start_ns = time_ns;
-    watcher->run_store = 0;
 }
 
 static void add_hit(Window *window, Watcher *watcher, const RawRecord *record) {
@@ -105,7 +94,8 @@ static void add_hit(Window *window, Watcher *watcher, const RawRecord *record) {
     const WatchedRange *range = range_at(&watcher->aim, record->sample.data_address);
     if (!range)
         return;
-    WatchHit hit = describe(window, watcher, &record->sample, *range);
+    SeenStore store = {};
+    WatchHit hit = describe(window, watcher, &record->sample, *range, &store.instruction);
     hit.time_ns = recorder_time(recorder, record->time_ns);
     hit.window_ns = recorder_time(recorder, window->start_ns);
     hit.thread = thread->id;
@@ -114,8 +104,10 @@ static void add_hit(Window *window, Watcher *watcher, const RawRecord *record) {
     experiment_add_watch_hit(recorder->experiment, hit);
     suspect_add_access(window->suspect, &(SeenAccess){thread->id, hit.address, hit.size,
                                                       hit.flags & SAMPLE_WRITE, record->time_ns});
-    if (watcher->hit_count++ % RUN_HITS == 0)
-        end_run(window, watcher, record->time_ns);
+    if (hit.exact && hit.flags & SAMPLE_WRITE)
+        store.bytes = line_bytes(hit.address, hit.size);
+    pace_add_hit(&watcher->pace, record->time_ns, range->address, store);
+    watcher->hit_count++;
     watcher->last_hit_ns = record->time_ns;
 }
 
@@ -147,8 +139,11 @@ uint64_t window_close(Window *window) {
         watchpoints_stop(watcher->watchpoints);
     uint64_t most_ns = 0;
     window_read(window, NEVER_NS);
-    FOR_EACH_WATCHER (watcher, window)
+    FOR_EACH_WATCHER (watcher, window) {
         most_ns = MAX(most_ns, watcher->hit_count * window->hit_ns);
+        suspect_set_pace(window->suspect, watcher->target.thread->id, &watcher->pace,
+                         window->start_ns);
+    }
     window_free(window);
     return most_ns;
 }

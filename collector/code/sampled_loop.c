@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* 0 outside the function's loops. */
-static uint32_t innermost_at(const SampledLoop *loop, uint64_t address) {
+uint32_t sampled_loop_at(const SampledLoop *loop, uint64_t address) {
     uint32_t instruction = flow_graph_find(loop->graph, address - loop->mapping->bias);
     return instruction == NO_INDEX
                ? 0
@@ -29,12 +28,8 @@ bool sampled_loop_find(Recorder *recorder, const LiveThread *thread, const RawSa
                           .thread = thread,
                           .snapshot = &raw->user,
                           .live = recorder->live};
-    loop->number = innermost_at(loop, address);
+    loop->number = sampled_loop_at(loop, address);
     return loop->number;
-}
-
-bool sampled_loop_holds(const SampledLoop *loop, uint32_t number, uint64_t address) {
-    return loop_holds_loop(loop->nest, number, innermost_at(loop, address));
 }
 
 /* A function that calls none keeps locals below the stack pointer, where the sample's copy does

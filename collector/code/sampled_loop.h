@@ -21,5 +21,5 @@ bool sampled_loop_find(Recorder *recorder, const LiveThread *thread, const RawSa
 /* As induction_evaluate(), for the induction of this loop or of one around it. */
 bool sampled_loop_evaluate(const SampledLoop *loop, const Induction *induction, FormulaId formula,
                            int64_t *value);
-/* Whether the loop `number` of the same function holds the process's instruction at `address`. */
-bool sampled_loop_holds(const SampledLoop *loop, uint32_t number, uint64_t address);
+/* The number of the same function's innermost loop around the process's `address`, or 0. */
+uint32_t sampled_loop_at(const SampledLoop *loop, uint64_t address);

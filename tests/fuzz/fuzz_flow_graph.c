@@ -46,7 +46,7 @@ static void check_loops(const FlowGraph *graph) {
         g_autoptr(Induction) induction = induction_new(graph, nest, number);
         for (uint32_t i = 0; induction && i < induction->stream_count; i++)
             induction_evaluate(induction, induction->streams[i].step,
-                               &(ThreadState){&registers, read_slot, nullptr}, &(int64_t){});
+                               &(ThreadState){&registers, read_slot, nullptr, 0}, &(int64_t){});
     }
 }
 

@@ -51,7 +51,8 @@ static void add_heat(TraitFinder *finder, const Selection *selection) {
     }
 }
 
-static int compare_places(const AccessStep *a, const AccessStep *b) {
+static int compare_places(const void *left, const void *right) {
+    const AccessStep *a = left, *b = right;
     return ORDER(a->module, b->module) ?: ORDER(a->address, b->address);
 }
 
@@ -143,8 +144,8 @@ static int64_t step_of(const TraitFinder *finder, const Routine *routine,
         first++;
     AccessStep key = {routine->experiment->codes.at[routine->code].module,
                       routine->graph->addresses[first->at.instruction], 0, 0};
-    const AccessStep *found = bsearch(&key, finder->steps, finder->step_count, sizeof key,
-                                      (int (*)(const void *, const void *))compare_places);
+    const AccessStep *found =
+        bsearch(&key, finder->steps, finder->step_count, sizeof key, compare_places);
     return found ? found->bytes : 0;
 }
 

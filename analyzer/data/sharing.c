@@ -121,10 +121,10 @@ static void add_line(Search *search, const TouchedLine *touched, const Judgement
     g_array_append_val(search->lines, line);
     add_note(search->sharing, unnamed_memory_note(profile, busiest->example.object));
     if (is_notably_queued(line.percent, line.queued_percent))
-        add_note(search->sharing, "Queued is the time of other stores in the loops that write the "
-                                  "line. A store waits for "
-                                  "those before it, so all or none of that may be the line's "
-                                  "doing: measure the fix with `ptu diff`.");
+        add_note(search->sharing,
+                 "Queued is the time of other stores in the loops that write the line. A store "
+                 "waits for those before it, so all or none of that may be the line's doing: "
+                 "measure the fix with `ptu diff`.");
     if (line.evidence == EVIDENCE_SAMPLED)
         add_note(search->sharing,
                  "Sampled evidence means that the threads' samples overlap in time; no watchpoint "

@@ -2,7 +2,6 @@
 
 #include "collector/access/objects.h"
 #include "collector/code/sampled_loop.h"
-#include "collector/unwind/locate.h"
 
 enum {
     WARM_SAMPLES = 8,  /* in a loop, before it is worth looking into */
@@ -105,39 +104,24 @@ static unsigned find_stores(LoopStores *stores, const SampledLoop *at, uint64_t 
     return count;
 }
 
-/* The instruction with which watchpoints saw the loop keep making this very store, or 0. */
-static uint64_t proven_instruction(const Suspect *line, const SampledLoop *at,
-                                   const FoundStore *store) {
+/* Whether watchpoints saw the loop keep making this very store. */
+static bool is_proven(const Suspect *line, const SampledLoop *at, const FoundStore *store) {
     const SeenAccess *access = &store->access;
-    SeenStore seen =
-        line ? suspect_steady_store(line, access->thread, access->time_ns) : (SeenStore){};
-    bool same = seen.bytes == line_bytes(access->address, access->size) &&
-                sampled_loop_at(at, seen.instruction) == store->loop;
-    return same ? seen.instruction : 0;
+    SeenStore seen = suspect_steady_store(line, access->thread, access->time_ns);
+    return seen.bytes == line_bytes(access->address, access->size) &&
+           sampled_loop_at(at, seen.instruction) == store->loop;
 }
 
-/* Such a sample counts for that line. */
-static bool is_on_shared_line(LoopStores *stores, const LiveThread *thread, const Sample *sample) {
-    const Suspect *line =
-        suspects_find(stores->suspects, place_at(thread->process, sample->address));
-    return line && suspect_is_shared(line);
-}
-
-static void link_sample(Recorder *recorder, const LiveThread *thread, const SeenAccess *access,
-                        uint64_t instruction, Sample *sample) {
-    Experiment *experiment = recorder->experiment;
-    sample->loop_store = experiment_add_loop_store(
-        experiment, (LoopStore){.address = access->address,
-                                .thread = thread->id,
-                                .object = objects_find(recorder->objects, thread, access->address,
-                                                       access->time_ns),
-                                .location = locate(experiment, thread->process->space, instruction),
-                                .size = MIN(access->size, UINT8_MAX)});
+static Id record_store(Recorder *recorder, const LiveThread *thread, const SeenAccess *access) {
+    Id object = objects_find(recorder->objects, thread, access->address, access->time_ns);
+    return experiment_add_loop_store(
+        recorder->experiment,
+        (LoopStore){access->address, thread->id, object, MIN(access->size, UINT8_MAX)});
 }
 
 /* A sample is one store's hint, and is linked to at most one; chance shares them out. */
 void loop_stores_add_sample(LoopStores *stores, const LiveThread *thread, const RawRecord *record,
-                            Sample *sample) {
+                            LinePlace own_place, Sample *sample) {
     SampledLoop at;
     FoundStore found[MAX_STORES];
     unsigned count = sampled_loop_find(stores->recorder, thread, &record->sample, &at)
@@ -149,23 +133,25 @@ void loop_stores_add_sample(LoopStores *stores, const LiveThread *thread, const 
     suspects_add_hint(stores->suspects, found[first].place, &found[first].access);
 
     const FoundStore *chosen = nullptr;
-    uint64_t chosen_instruction = 0;
     bool queued = false;
     for (unsigned i = 0; i < count; i++) {
         const FoundStore *store = &found[(first + i) % count];
         Suspect *line = suspects_find(stores->suspects, store->place);
-        uint64_t instruction = proven_instruction(line, &at, store);
-        if (!instruction)
+        if (!line || !is_proven(line, &at, store))
             continue;
         suspect_add_access(line, &store->access);
         bool contended = suspect_has_steady_rival(line, thread->id,
                                                   record->time_ns - RIVAL_PERIODS * sample->weight);
         if (!chosen || contended > queued)
-            chosen = store, chosen_instruction = instruction, queued = contended;
+            chosen = store, queued = contended;
     }
-    if (!chosen || is_on_shared_line(stores, thread, sample))
+    if (!chosen)
         return;
-    link_sample(stores->recorder, thread, &chosen->access, chosen_instruction, sample);
+    /* A sample on a shared line counts for that line. */
+    const Suspect *own_line = suspects_find(stores->suspects, own_place);
+    if (own_line && suspect_is_shared(own_line))
+        return;
+    sample->loop_store = record_store(stores->recorder, thread, &chosen->access);
     if (queued && sample->flags & SAMPLE_WRITE)
         sample->flags |= SAMPLE_QUEUED;
 }

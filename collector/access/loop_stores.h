@@ -15,6 +15,7 @@ LoopStores *loop_stores_new(Recorder *recorder, Suspects *suspects);
 void loop_stores_free(LoopStores *stores);
 
 /* Makes suspects of the lines that the sample's loops store to, and links the sample to a store
- * once watchpoints have seen it made all the time on a shared line. */
+ * once watchpoints have seen it made all the time on a shared line. `own_place` is that of the
+ * sample's address. */
 void loop_stores_add_sample(LoopStores *stores, const LiveThread *thread, const RawRecord *record,
-                            Sample *sample);
+                            LinePlace own_place, Sample *sample);

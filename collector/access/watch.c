@@ -93,7 +93,7 @@ static bool watch_sample(void *state, LiveThread *thread, const RawRecord *recor
     suspects_add_sample(watching->suspects, place,
                         sample->flags & (SAMPLE_READ | SAMPLE_WRITE) ? &access : nullptr);
     if (g_hash_table_size(watching->sampled_ns) > 1)
-        loop_stores_add_sample(watching->loop_stores, thread, record, sample);
+        loop_stores_add_sample(watching->loop_stores, thread, record, place, sample);
     return true;
 }
 

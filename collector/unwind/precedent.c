@@ -8,8 +8,8 @@ typedef struct {
 typedef struct {
     Frame frame;
     State state;
-    State
-        sources; /* the addresses that the caller's state was read from; 0 where it was computed */
+    /* The addresses that the caller's state was read from; 0 where it was computed. */
+    State sources;
 } Link;
 
 struct Precedent {

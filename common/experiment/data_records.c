@@ -34,8 +34,9 @@ static const Field watch_hit_fields[] = {
 DEFINE_SCHEMA(WatchHit, "WHIT", watch_hit_fields, .streamed = true);
 
 static const Field loop_store_fields[] = {
-    NEARBY(LoopStore, address),      OWNER(LoopStore, thread, Thread),
-    LINK(LoopStore, object, Object), LINK(LoopStore, location, Location),
+    NEARBY(LoopStore, address),
+    OWNER(LoopStore, thread, Thread),
+    LINK(LoopStore, object, Object),
     NUMBER(LoopStore, size),
 };
 DEFINE_SCHEMA(LoopStore, "LSTO", loop_store_fields, .key_fields = G_N_ELEMENTS(loop_store_fields));

@@ -63,7 +63,6 @@ typedef struct {
 typedef struct {
     uint64_t address;
     Id thread, object;
-    Id location; /* of the instruction */
     uint8_t size;
 } LoopStore;
 

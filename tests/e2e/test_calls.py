@@ -110,7 +110,7 @@ def test_view_says_what_was_not_measured():
 @plain_only
 def test_compiler_gives_the_same_output():
     need("gcc")
-    command = ("gcc", "-O2", "-S", "-o", "-", f"-I{PROGRAMS.parents[1]}",
+    command = ("gcc", "-O2", "-S", "-o", "-", "-D_GNU_SOURCE", f"-I{PROGRAMS.parents[1]}",
                PROGRAMS / "unwind/stacks.c")
     output, found = count(*command)
     assert output == run(*command).stdout

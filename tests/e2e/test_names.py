@@ -116,12 +116,11 @@ def test_stubs_aliases_and_the_vdso():
     need_perf_event()
     for linker, *flags in (["bfd"], ["bfd", "-fcf-protection", "-Wl,-z,ibtplt"], ["lld"], ["mold"]):
         need(f"ld.{linker}")
-        collect(build("names/library_calls.c", "-fno-builtin", f"-fuse-ld={linker}", *flags),
-                options=["-F", "4000"])
+        collect(build("names/library_calls.c", "-fno-builtin", "-Wl,-z,lazy", f"-fuse-ld={linker}",
+                      *flags), options=["-F", "4000"])
         table = rows("hotspots")
         found = {row["function"] for row in table}
-        stubs = {name for name in found if name.endswith("@plt")}
-        assert stubs & {"toascii@plt", "malloc@plt", "free@plt"}, (linker, found)
+        assert "toascii@plt" in hot(10), (linker, found)
         assert {"malloc", "free"} <= found, found
         assert not any(name.startswith("__GI_") for name in found), found
         assert any(row["module"] == "[vdso]" and row["self_samples"] for row in table)

@@ -147,9 +147,7 @@ def expect_only_under(caller, seen):
                   and stack[stack.index(caller) - 1] == "main")
     assert right >= 0.97 * total, stacks
     inside = [stack for stack in stacks if seen in stack[-1]]
-    if not inside:
-        raise Skip(f"no sample fell in {seen}")
-    assert all(stack[0] != TRUNCATED for stack in inside), inside
+    assert inside and all(stack[0] != TRUNCATED for stack in inside), stacks
 
 
 def test_vdso():
@@ -158,20 +156,20 @@ def test_vdso():
 
 
 def test_plt():
-    run_case("plt", "-Wl,-z,lazy", options=("-F", 5000))
+    run_case("plt", "-Wl,-z,lazy")
     expect_only_under("plt", "strlen@plt")
 
 
 def test_plt_without_unwind_information():
     need("ld.lld")
-    run_case("plt", "-fuse-ld=lld", options=("-F", 5000))
+    run_case("plt", "-Wl,-z,lazy", "-fuse-ld=lld")
     expect_only_under("plt", "strlen@plt")
 
 
 def test_static_program():
     need_perf_event()
-    run_case("plt", "-static")
-    expect_only_under("plt", "strlen")
+    run_case("library_call", "-static")
+    expect_only_under("library_call", "strlen")
 
 
 def plugins():

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/programs/spin.h"
+#include "tests/programs/stub.h"
 
 #define REPEAT(seconds)                                                      \
     for (double end = thread_seconds() + (seconds); thread_seconds() < end;) \
@@ -11,9 +12,8 @@
 int main(void) {
     struct timespec now;
     volatile int letter = 0;
-    REPEAT(0.3) {
-        letter = (toascii)(letter);
-    }
+    HOLD_STUB(toascii, 0.1);
+    letter = (toascii)(letter);
     REPEAT(0.2) {
         void *volatile block = malloc(64);
         free(block);

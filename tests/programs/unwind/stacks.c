@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "tests/programs/spin.h"
+#include "tests/programs/stub.h"
 
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
@@ -143,6 +144,13 @@ KEEP static void vdso(void) {
 }
 
 KEEP static void plt(void) {
+    const char *text = "";
+    __asm__ volatile("" : "+r"(text));
+    HOLD_STUB(strlen, seconds);
+    ESCAPE(strlen(text));
+}
+
+KEEP static void library_call(void) {
     for (double end = thread_seconds() + seconds; thread_seconds() < end;)
         for (int turn = 0; turn < 100000; turn++) {
             const char *text = "";
@@ -177,6 +185,7 @@ static const struct {
              CASE(assembly),
              CASE(vdso),
              CASE(plt),
+             CASE(library_call),
              CASE(thread)};
 
 int main(int argc, char **argv) {

@@ -15,11 +15,21 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(TESTS / "e2e"))
 harness = importlib.import_module("harness")
 totals = collections.Counter()
+failures = []
 
 
 def tell(outcome, name, detail=""):
     totals[outcome] += 1
     print(f"{outcome:8}{name}{detail}", flush=True)
+    if outcome == "failed":
+        failures.append((name, detail))
+
+
+def recall_failures():
+    """Repeats each failure in brief, for those who see only the end of the output."""
+    for name, detail in failures:
+        causes = re.findall(r'^.*(?:/test_\w+\.py"|Error|ERROR|error:).*', detail, re.M)
+        print(f"failed  {name}", *(line[:300] for line in causes[:4]), sep="\n    ")
 
 
 def run_unit(program, label):
@@ -77,6 +87,7 @@ def main():
               for folder in (options.build, options.sanitized) if folder]
     for folder, sanitized in builds:
         run_all(folder, sanitized, options.words)
+    recall_failures()
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if totals["failed"] or not totals["passed"] else 0
 

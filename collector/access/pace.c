@@ -3,7 +3,7 @@
 #include <glib.h>
 
 /* Runs of hits are timed against their traps. One that is fast leaves a microsecond or two between
- * accesses. An interrupt may slow any one run, but if many are slow the accesses come in bursts. */
+ * accesses. An interrupt may slow any one run, but if most are slow the accesses come in bursts. */
 enum { RUN_HITS = 12, FAST_PERCENT = 125, FAIR_PERCENT = 150, WRITE_FRACTION = 4 };
 
 void pace_add_hit(Pace *pace, uint64_t time_ns, uint64_t watched, SeenStore store) {
@@ -33,7 +33,7 @@ static unsigned runs_within(const Pace *pace, unsigned percent) {
 }
 
 Tempo pace_tempo(const Pace *pace) {
-    if (pace->hits < pace->hit_limit || 2 * runs_within(pace, FAIR_PERCENT) <= pace->runs)
+    if (pace->hits < pace->hit_limit || 2 * runs_within(pace, FAIR_PERCENT) < MAX(pace->runs, 1))
         return TEMPO_SLOW;
     return runs_within(pace, FAST_PERCENT) ? TEMPO_FAST : TEMPO_FAIR;
 }

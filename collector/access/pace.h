@@ -22,7 +22,8 @@ typedef struct {
     SeenStore last_store;
 } Pace;
 
-/* Traps take a third longer at times, so a fair pace may be a fast one. */
+/* Traps can take a third longer on one CPU than on the next, for seconds on end. So a fair pace is
+ * taken for a fast one if any thread has shown that on the same line. */
 typedef enum { TEMPO_SLOW, TEMPO_FAIR, TEMPO_FAST } Tempo;
 
 /* `watched` is the watchpoint's address. `store` is empty for a hit that is not known to write just

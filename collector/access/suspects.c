@@ -137,14 +137,14 @@ void suspect_set_pace(Suspect *suspect, Id thread, const Pace *pace, uint64_t ti
     if (!user)
         return;
     Tempo tempo = pace_tempo(pace);
-    user->was_fast |= tempo == TEMPO_FAST;
-    user->steady_until_ns =
-        user->was_fast && tempo != TEMPO_SLOW ? time_ns + 2 * LONGEST_PAUSE_NS : 0;
+    suspect->was_fast |= tempo == TEMPO_FAST;
+    user->steady_until_ns = tempo != TEMPO_SLOW ? time_ns + 2 * LONGEST_PAUSE_NS : 0;
     user->steady_store = pace_usual_store(pace);
 }
 
 SeenStore suspect_steady_store(const Suspect *suspect, Id thread, uint64_t time_ns) {
-    const LineUser *user = suspect_is_shared(suspect) ? suspect_user(suspect, thread) : nullptr;
+    const LineUser *user =
+        suspect->was_fast && suspect_is_shared(suspect) ? suspect_user(suspect, thread) : nullptr;
     return user && user->steady_until_ns > time_ns ? user->steady_store : (SeenStore){};
 }
 

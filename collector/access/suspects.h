@@ -19,7 +19,6 @@ typedef struct {
     /* If its last window found it on the line all the time: for how long to believe that. */
     uint64_t steady_until_ns;
     SeenStore steady_store;
-    bool was_fast; /* in any window */
 } LineUser;
 
 typedef struct {
@@ -30,6 +29,7 @@ typedef struct {
     unsigned stale_round; /* windows since it gained a user or its first writer */
     LineUser users[MAX_LINE_USERS];
     unsigned user_count;
+    bool was_fast; /* for any thread, in any window */
     bool written;
     /* For each word, how often it is halved to tell its narrow accesses apart. */
     uint8_t splits[CACHELINE_BYTES / WATCHPOINT_BYTES];

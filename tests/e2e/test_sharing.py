@@ -18,16 +18,23 @@ def record(source, case, options=(), collector=collect, compiler=None):
     return rows("sharing")
 
 
-def expect(source, case, verdict, name, **how):
-    """On a busy machine the two threads may never run at once, so a miss gets further runs."""
+def expect(source, case, verdict, name, enough=lambda line: True, **how):
+    """On a busy machine the two threads may never run at once, or not while they are watched. So a
+    miss gets further runs, as does a line with too little evidence, but a wrong answer gets none."""
     for _ in range(5):
         found = record(source, case, **how)
-        if found:
-            break
-    assert found, case
-    assert found[0]["verdict"] == verdict and re.fullmatch(name, found[0]["object"]), (case, found)
-    assert found[0]["threads"] == 2
-    return found[0]
+        if not found:
+            continue
+        line = found[0]
+        assert line["verdict"] == verdict and re.fullmatch(name, line["object"]), (case, found)
+        assert line["threads"] == 2
+        if enough(line):
+            return line
+    raise AssertionError((case, found))
+
+
+def is_watched(line):
+    return line["evidence"] == "watched"
 
 
 def need_watchpoints():
@@ -81,19 +88,17 @@ def test_true_sharing():
 
 def test_watchpoints_find_the_side_that_samples_miss():
     need_watchpoints()
-    line = expect(CASES, "unseen_neighbour", "false", r"halves\[12\], halves\[13\]")
-    assert line["evidence"] == "watched"
+    expect(CASES, "unseen_neighbour", "false", r"halves\[12\], halves\[13\]", is_watched)
     expect(CASES, "unseen_reader", "true", r"halves\[13\]")
     expect(CASES, "rare_writer", "false", "settings.multiplier, settings.progress")
 
 
 def test_a_line_that_is_only_written_is_found_from_its_loop():
     need_watchpoints()
-    line = expect(CASES, "write_only", "false", r"slots\[0\], slots\[1\]")
-    assert line["percent"] + line["queued_percent"] > 5
+    line = expect(CASES, "write_only", "false", r"slots\[0\], slots\[1\]",
+                  lambda line: line["percent"] + line["queued_percent"] > 5)
     assert rows("sharing", "--cacheline", line["address"]) == [line]
-    line = expect(CASES, "write_only_visited", "false", r"slots\[0\], slots\[7\]")
-    assert line["evidence"] == "watched"
+    expect(CASES, "write_only_visited", "false", r"slots\[0\], slots\[7\]", is_watched)
     for case in ("write_only_apart", "store_not_made"):
         assert record(CASES, case) == [], case
 

@@ -52,11 +52,25 @@ TEST(steadiness_ends_with_a_quiet_window_or_in_time) {
     assert_int_equal(suspect_steady_store(&line, 2, SECOND_NS).bytes, 0);
 }
 
+TEST(a_fair_pace_counts_only_beside_a_fast_one) {
+    Suspect line = {};
+    Pace fast = pace_of(LIMIT, 1, 0, 1), fair = pace_of(LIMIT, 2, 5000, 1);
+    for (Id thread = 1; thread <= 2; thread++) {
+        suspect_add_access(&line, &(SeenAccess){thread, 8 * thread, 8, true, SECOND_NS});
+        suspect_set_pace(&line, thread, &fair, SECOND_NS);
+    }
+    assert_int_equal(suspect_steady_store(&line, 1, SECOND_NS).bytes, 0);
+    suspect_set_pace(&line, 2, &fast, SECOND_NS);
+    assert_int_equal(suspect_steady_store(&line, 1, SECOND_NS).bytes, 0xff);
+    assert_true(suspect_has_steady_rival(&line, 2, SECOND_NS));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_means_about_as_fast_as_traps),
         cmocka_unit_test(a_rare_write_among_reads_is_no_steady_store),
         cmocka_unit_test(steadiness_ends_with_a_quiet_window_or_in_time),
+        cmocka_unit_test(a_fair_pace_counts_only_beside_a_fast_one),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

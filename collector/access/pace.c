@@ -2,9 +2,11 @@
 
 #include <glib.h>
 
-/* Runs of hits are timed against their traps. One that is fast leaves a microsecond or two between
+/* Runs of hits are timed against their traps. One that is fast leaves under a microsecond between
  * accesses. An interrupt may slow any one run, but if most are slow the accesses come in bursts. */
-enum { RUN_HITS = 12, FAST_PERCENT = 125, FAIR_PERCENT = 150, WRITE_FRACTION = 4 };
+enum { RUN_HITS = 12, FAST_PERCENT = 110, FAIR_PERCENT = 150, WRITE_FRACTION = 4 };
+/* A trap waits for the line to come from another core, unlike the one that it is timed against. */
+constexpr uint64_t FETCH_NS = 250;
 
 void pace_add_hit(Pace *pace, uint64_t time_ns, uint64_t watched, SeenStore store) {
     if (pace->hits == pace->hit_limit)
@@ -28,7 +30,7 @@ void pace_add_hit(Pace *pace, uint64_t time_ns, uint64_t watched, SeenStore stor
 static unsigned runs_within(const Pace *pace, unsigned percent) {
     unsigned count = 0;
     for (unsigned i = 0; i < pace->runs; i++)
-        count += 100 * pace->run_ns[i] <= pace->trap_ns * RUN_HITS * percent;
+        count += pace->run_ns[i] <= RUN_HITS * (pace->trap_ns * percent / 100 + FETCH_NS);
     return count;
 }
 

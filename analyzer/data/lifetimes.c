@@ -46,6 +46,17 @@ static size_t generation_of(const Profile *profile, const Touch *touch) {
     return low;
 }
 
+typedef struct {
+    uint64_t start, end;
+} Extent;
+
+/* The mapping that stands for unnamed memory lies around blocks too, and not just in their place.
+ */
+static Extent extent_of(const Object *object, const Touch *touch) {
+    return object->type == OBJECT_HEAP ? (Extent){object->address, object->address + object->size}
+                                       : (Extent){touch->address, touch->address + touch->size};
+}
+
 bool memory_was_reused(const Profile *profile, const Touch *a, const Touch *b) {
     const Object *first = &profile->experiment->objects.at[a->object];
     const Object *second = &profile->experiment->objects.at[b->object];
@@ -54,6 +65,6 @@ bool memory_was_reused(const Profile *profile, const Touch *a, const Touch *b) {
         return false;
     if (first == second)
         return generation_of(profile, a) != generation_of(profile, b);
-    return first->address < second->address + second->size &&
-           second->address < first->address + first->size;
+    Extent one = extent_of(first, a), other = extent_of(second, b);
+    return one.start < other.end && other.start < one.end;
 }

@@ -119,7 +119,9 @@ static void add_line(Search *search, const TouchedLine *touched, const Judgement
         .uses = uses,
     };
     g_array_append_val(search->lines, line);
-    add_note(search->sharing, unnamed_memory_note(profile, busiest->example.object));
+    const Use *unnamed = unnamed_use(profile, uses);
+    if (unnamed)
+        add_note(search->sharing, unnamed_memory_note(profile, unnamed->example.object));
     if (is_notably_queued(line.percent, line.queued_percent))
         add_note(search->sharing,
                  "Queued is the time of other stores in the loops that write the line. A store "

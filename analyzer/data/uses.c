@@ -160,14 +160,22 @@ static bool unnamed_uses_are_strays(const DataNames *names, const GArray *uses) 
            STRAY_FRACTION * (unnamed.reads + unnamed.writes) < named.reads + named.writes;
 }
 
+const Use *unnamed_use(const Profile *profile, const GArray *uses) {
+    const DataNames *names = data_names_of(profile);
+    FOR_EACH_USE (use, uses)
+        if (names->variables.at[use->variable].unnamed)
+            return unnamed_uses_are_strays(names, uses) ? nullptr : use;
+    return nullptr;
+}
+
 char *uses_label(const Profile *profile, const GArray *uses) {
     const DataNames *names = data_names_of(profile);
-    bool strays = unnamed_uses_are_strays(names, uses);
+    bool names_unnamed = unnamed_use(profile, uses);
     GString *label = g_string_new(nullptr);
     Id named[CACHELINE_BYTES];
     size_t count = 0;
     FOR_EACH_USE (use, uses) {
-        if (strays && names->variables.at[use->variable].unnamed)
+        if (!names_unnamed && names->variables.at[use->variable].unnamed)
             continue;
         size_t i = 0;
         while (i < count && named[i] != use->variable)

@@ -29,6 +29,8 @@ GArray *line_uses_new(const Profile *profile, const TouchedLine *line, const Jud
 void use_counts_add(UseCounts *sum, const UseCounts *more);
 /* The one with the most samples. There must be a use. */
 const Use *busiest_use(const GArray *uses);
+/* One of memory with no name, if the label mentions any. */
+const Use *unnamed_use(const Profile *profile, const GArray *uses);
 
 /* Every variable in play: `tally.hits, tally.misses`, `make (a.c:9): jobs[0].sum, jobs[1].id`. Free
  * it. */

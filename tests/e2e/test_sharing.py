@@ -136,6 +136,14 @@ def test_heap_blocks():
     assert "aligned_alloc" in line["advice"]
 
 
+def test_a_block_beside_memory_that_has_no_name():
+    need_perf_event()
+    named, unnamed = block(CASES, "half_named", "= calloc(2"), "heap or mmap memory used in count"
+    expect(CASES, "half_named", "false", f"{named}, {unnamed}|{unnamed}, {named}", options=MEMORY)
+    assert any("has no name" in note for note in report("sharing")["notes"])
+    assert record(CASES, "reused", options=MEMORY) == []
+
+
 @plain_only
 def test_cpp():
     need_perf_event()

@@ -236,6 +236,21 @@ TEST(a_few_unnamed_touches_of_a_blocks_bytes_do_not_name_the_line) {
     assert_verdicts(block_beside_unnamed(16, 10), both);
 }
 
+static Experiment *small_block_and_unnamed(unsigned offset) {
+    Experiment *experiment = experiment_with_addresses();
+    Object block = {1, OBJECT_HEAP, LINE, 16, .stack = synthetic_stack(experiment, "main;make:12")};
+    Id rest = experiment_add_object(experiment, (Object){1, OBJECT_MAPPING, LINE, .size = 4096});
+    touch(experiment, experiment_add_object(experiment, block), 2, 0, WRITE, 0, 100);
+    touch(experiment, rest, 3, offset, WRITE, 0, 100);
+    return experiment;
+}
+
+TEST(unnamed_memory_beside_a_block_is_a_neighbour_but_within_it_is_reuse) {
+    assert_verdicts(small_block_and_unnamed(16),
+                    "false | make (app.c:12), heap or mmap memory used in left | 2 | sampled\n");
+    assert_verdicts(small_block_and_unnamed(8), "");
+}
+
 TEST(expansion_and_filters) {
     g_autoptr(Profile) profile = profile_new(pair_on_tally(8, WRITE, 0));
     const char *rows =
@@ -353,6 +368,7 @@ int main(void) {
         cmocka_unit_test(processes_share_only_shared_mappings),
         cmocka_unit_test(memory_that_is_freed_and_reused_is_not_shared),
         cmocka_unit_test(a_few_unnamed_touches_of_a_blocks_bytes_do_not_name_the_line),
+        cmocka_unit_test(unnamed_memory_beside_a_block_is_a_neighbour_but_within_it_is_reuse),
         cmocka_unit_test(expansion_and_filters),
         cmocka_unit_test(fortran_subscripts_run_the_other_way),
         cmocka_unit_test(the_fix_fits_how_an_array_is_shared_out),

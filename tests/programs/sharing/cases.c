@@ -118,16 +118,34 @@ static void on_stack(void) {
     cells[0] = cells[1] = NULL;
 }
 
-KEEP static void small_blocks(void) {
-    long *blocks[16];
-    for (int i = 0; i < 16; i++)
-        blocks[i] = calloc(1, sizeof(long));
-    for (int i = 1; i < 16; i++)
+enum { BLOCK_COUNT = 16 };
+
+static void count_in_neighbours(long **blocks) {
+    for (int i = 1; i < BLOCK_COUNT; i++)
         if ((size_t)blocks[i - 1] / 64 == (size_t)blocks[i] / 64) {
             cells[0] = blocks[i - 1];
             cells[1] = blocks[i];
         }
     run_pair(count);
+}
+
+KEEP static void small_blocks(void) {
+    long *blocks[BLOCK_COUNT];
+    for (int i = 0; i < BLOCK_COUNT; i++)
+        blocks[i] = calloc(1, sizeof(long));
+    count_in_neighbours(blocks);
+}
+
+/* The agent does not see glibc's allocator being called by this name. */
+void *unseen_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+
+KEEP static void half_named(void) {
+    long *blocks[BLOCK_COUNT];
+    for (int i = 0; i < BLOCK_COUNT; i += 2) {
+        blocks[i] = calloc(2, sizeof(long));
+        blocks[i + 1] = unseen_calloc(2, sizeof(long));
+    }
+    count_in_neighbours(blocks);
 }
 
 typedef struct {
@@ -323,6 +341,7 @@ int main(int argc, char **argv) {
         PAIR(glance),
         WHOLE(on_stack),
         WHOLE(small_blocks),
+        WHOLE(half_named),
         WHOLE(typed_block),
         WHOLE(shared_mapping),
         WHOLE(private_mapping),

@@ -5,8 +5,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (BIN, PROGRAMS, Skip, build, collect_with_timers, folded, need_cpus, plain_only,
-                     report, rows, run, sample, start, summary, timer_command, total_seconds)
+from harness import (BIN, PROGRAMS, Skip, build, collect_with_timers, folded, need_cpus,
+                     on_a_quiet_machine, plain_only, report, rows, run, sample, start, summary,
+                     timer_command, total_seconds)
 
 
 def assert_only_ptu_spoke(result):
@@ -64,7 +65,7 @@ def test_time_before_the_delay_is_left_out():
 
 def test_false_sharing_is_judged_from_samples():
     need_cpus(2)
-    collect_with_timers(sample("false_sharing"), "slow")
+    on_a_quiet_machine(lambda: collect_with_timers(sample("false_sharing"), "slow"), share=0.15)
     found = rows("sharing")
     assert found and (found[0]["verdict"], found[0]["evidence"]) == ("false", "sampled"), found
 

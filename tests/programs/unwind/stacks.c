@@ -151,10 +151,11 @@ KEEP static void plt(void) {
 }
 
 KEEP static void library_call(void) {
+    char text[1000] = {0};
+    memset(text, 'x', sizeof text - 1);
     for (double end = thread_seconds() + seconds; thread_seconds() < end;)
         for (int turn = 0; turn < 100000; turn++) {
-            const char *text = "";
-            __asm__ volatile("" : "+r"(text));
+            ESCAPE(text);
             ESCAPE(strlen(text));
         }
 }

@@ -20,7 +20,7 @@ def record(source, case, options=(), collector=collect, compiler=None):
 
 def expect(source, case, verdict, name, enough=lambda line: True, **how):
     """On a busy machine the two threads may never run at once, or not while they are watched. So a
-    miss gets further runs, as does a line with too little evidence, but a wrong answer gets none."""
+    miss gets further runs, as does a line with little evidence, but a wrong answer gets none."""
     for _ in range(5):
         found = record(source, case, **how)
         if not found:

@@ -2,9 +2,12 @@
 
 #include "analyzer/numbering.h"
 
-/* Callers that take turns faster than they are sampled make short turns, and long ones only by
- * chance. So a turn is believed if it and its neighbours are not short, or if it is very long. */
-enum { PLAUSIBLE_SAMPLES = 4, CERTAIN_SAMPLES = 200 };
+/* Callers that take turns faster than they are sampled make short turns, and long ones by chance or
+ * while their pace is in step with the timer's, which can last for several turns. So a turn is
+ * believed if it and those next to it are not short and hardly any nearby is, or if it is very
+ * long.
+ */
+enum { PLAUSIBLE_SAMPLES = 4, CERTAIN_SAMPLES = 200, NEARBY_TURNS = 16, STRAY_SHORT_TURNS = 1 };
 
 /* Successive sightings under one stack. */
 typedef struct {
@@ -92,11 +95,18 @@ bool omp_openers_know(const OmpOpeners *openers, Id worker, Id function) {
     return find_opened(openers, worker, function);
 }
 
+static unsigned short_turns_near(const Turn *turns, unsigned count, unsigned index,
+                                 unsigned reach) {
+    unsigned found = 0;
+    for (unsigned near = index - MIN(index, reach); near <= index + reach && near < count; near++)
+        found += turns[near].samples < PLAUSIBLE_SAMPLES;
+    return found;
+}
+
 static bool is_believed(const Turn *turns, unsigned count, unsigned index) {
-    for (unsigned near = index ? index - 1 : 0; near <= index + 1 && near < count; near++)
-        if (turns[near].samples < PLAUSIBLE_SAMPLES)
-            return turns[index].samples >= CERTAIN_SAMPLES;
-    return true;
+    return turns[index].samples >= CERTAIN_SAMPLES ||
+           (!short_turns_near(turns, count, index, 1) &&
+            short_turns_near(turns, count, index, NEARBY_TURNS) <= STRAY_SHORT_TURNS);
 }
 
 Id omp_openers_find(const OmpOpeners *openers, Id worker, Id function, uint64_t time_ns) {

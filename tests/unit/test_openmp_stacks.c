@@ -42,6 +42,16 @@ TEST(openers_that_take_fast_turns_are_not_guessed) {
     assert_report(profile, "tree --thread 2", TREE, "0 | solve [omp app.c:5] | 100\n");
 }
 
+TEST(fast_turns_that_look_slow_for_a_while_are_not_believed) {
+    Experiment *experiment = synthetic_new();
+    for (unsigned turn = 0; turn < 30; turn++)
+        synthetic_samples(experiment, turn / 10 == 1 ? 8 : 1,
+                          turn % 2 ? "b;" OPENS("solve") : "a;" OPENS("solve"));
+    synthetic_samples(experiment, 100, WORKER ";solve{5}:6", .thread = 2);
+    g_autoptr(Profile) profile = profile_new(experiment);
+    assert_report(profile, "tree --thread 2", TREE, "0 | solve [omp app.c:5] | 100\n");
+}
+
 TEST(one_long_wait_is_divided_between_a_region_and_serial_code) {
     Experiment *experiment = synthetic_new();
     synthetic_samples(experiment, 100, "main;" OPENS("solve"));
@@ -86,6 +96,7 @@ int main(void) {
         cmocka_unit_test(workers_hang_under_the_opener),
         cmocka_unit_test(openers_that_take_slow_turns_are_told_apart),
         cmocka_unit_test(openers_that_take_fast_turns_are_not_guessed),
+        cmocka_unit_test(fast_turns_that_look_slow_for_a_while_are_not_believed),
         cmocka_unit_test(one_long_wait_is_divided_between_a_region_and_serial_code),
         cmocka_unit_test(the_runtimes_constructor_is_no_worker),
         cmocka_unit_test(long_waits_are_imbalance_even_if_they_average_out),
